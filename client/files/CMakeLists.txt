@@ -1,0 +1,10 @@
+find_package(ZLIB REQUIRED)
+
+add_library(robustnn_files STATIC
+  array_reader.cc
+  idx_header.cc
+  input_file.cc
+  npy_header.cc
+  number_type.cc
+  vector_file.cc)
+target_link_libraries(robustnn_files PUBLIC absl::statusor PRIVATE absl::strings fmt::fmt ZLIB::ZLIB)

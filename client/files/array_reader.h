@@ -1,0 +1,25 @@
+#ifndef ROBUSTNN_CLIENT_FILES_ARRAY_READER_H_
+#define ROBUSTNN_CLIENT_FILES_ARRAY_READER_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "client/files/array_layout.h"
+#include "client/files/input_file.h"
+#include "client/files/vector_reader.h"
+
+namespace robustnn::files {
+
+// Reads the array that starts at the position of `file` and runs to its end. The first axis counts
+// rows and the others are flattened in C order; an array with one axis is one row. uint8 elements
+// stay bytes and all others become float32.
+//
+// Each row of an array in Fortran order is spread over the whole file, so such an array is read
+// `window_bytes` at a time, in one pass over the file for each window.
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenArrayReader(InputFile file, ArrayLayout layout,
+                                                              size_t window_bytes = size_t{256} << 20);
+
+}  // namespace robustnn::files
+
+#endif  // ROBUSTNN_CLIENT_FILES_ARRAY_READER_H_

@@ -1,0 +1,23 @@
+#ifndef ROBUSTNN_CLIENT_FILES_VECTOR_BATCH_H_
+#define ROBUSTNN_CLIENT_FILES_VECTOR_BATCH_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+namespace robustnn::files {
+
+// Consecutive rows of a file, one after another in one buffer.
+struct VectorBatch {
+  size_t dimension = 1;
+  std::variant<std::vector<float>, std::vector<uint8_t>> values;
+
+  size_t rows() const {
+    return std::visit([](const auto& elements) { return elements.size(); }, values) / dimension;
+  }
+};
+
+}  // namespace robustnn::files
+
+#endif  // ROBUSTNN_CLIENT_FILES_VECTOR_BATCH_H_

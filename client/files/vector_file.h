@@ -1,0 +1,22 @@
+#ifndef ROBUSTNN_CLIENT_FILES_VECTOR_FILE_H_
+#define ROBUSTNN_CLIENT_FILES_VECTOR_FILE_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/files/vector_batch.h"
+#include "client/files/vector_reader.h"
+
+namespace robustnn::files {
+
+// Opens a .npy or IDX file, plain or gzipped, telling them apart by their first bytes. A truncated
+// or damaged file is refused here, before any row is delivered, unless it is a pipe.
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path);
+
+// Reads a whole file into memory.
+absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path);
+
+}  // namespace robustnn::files
+
+#endif  // ROBUSTNN_CLIENT_FILES_VECTOR_FILE_H_

@@ -1,0 +1,41 @@
+#ifndef ROBUSTNN_CLIENT_FILES_VECTOR_READER_H_
+#define ROBUSTNN_CLIENT_FILES_VECTOR_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/files/vector_batch.h"
+
+namespace robustnn::files {
+
+// What a reader will deliver.
+struct VectorFileInfo {
+  // At least 1 each.
+  size_t rows = 0;
+  size_t dimension = 0;
+  // Whether batches hold uint8 rather than float32.
+  bool holds_bytes = false;
+  // How the file was understood, for the user: ".npy, float64".
+  std::string format;
+};
+
+// Delivers a file's vectors in order, a batch at a time, so that the file may be larger than memory.
+// One thread at a time may use a reader. Errors name the file and the cause, and end the reading.
+class VectorReader {
+ public:
+  VectorReader() = default;
+  VectorReader(const VectorReader&) = delete;
+  VectorReader& operator=(const VectorReader&) = delete;
+  virtual ~VectorReader() = default;
+
+  virtual const VectorFileInfo& info() const = 0;
+
+  // The next `max_rows` rows, or those that remain: none at the end of the file.
+  virtual absl::StatusOr<VectorBatch> Read(size_t max_rows) = 0;
+};
+
+}  // namespace robustnn::files
+
+#endif  // ROBUSTNN_CLIENT_FILES_VECTOR_READER_H_
