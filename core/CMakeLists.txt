@@ -1,0 +1,42 @@
+find_package(hwy REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+add_library(robustnn_core STATIC
+  collection/catalog.cc
+  collection/checks.cc
+  collection/collection.cc
+  collection/indexer.cc
+  collection/merge_policy.cc
+  collection/segment_list.cc
+  distance/capped_kernels.cc
+  distance/capped_query.cc
+  distance/distance.cc
+  distance/query.cc
+  distance/trimmed_kernels.cc
+  distance/vectors.cc
+  index/calibration.cc
+  index/calibrator.cc
+  index/codebook.cc
+  index/coded_search.cc
+  index/embedding.cc
+  index/graph_builder.cc
+  index/index_search.cc
+  index/link_repair.cc
+  index/point_set.cc
+  index/probes.cc
+  index/scan.cc
+  index/segment.cc
+  index/segment_index.cc
+  index/trial.cc
+  index/twins.cc
+  index/walker.cc
+  runtime/page_allocator.cc
+  runtime/workers.cc)
+# Highway otherwise falls back to one-lane vectors under GCC 12, which cannot hold the kernels'
+# groups of bytes. The tests run every kernel on the emulated 128-bit target.
+target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0)
+# Lets loops that compare floats be vectorised. It changes no result.
+target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
+target_link_libraries(robustnn_core
+  PUBLIC absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
+  PRIVATE absl::cleanup absl::flat_hash_map absl::strings Eigen3::Eigen fmt::fmt hwy::hwy)

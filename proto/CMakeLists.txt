@@ -1,4 +1,4 @@
-find_package(Protobuf MODULE REQUIRED)
+find_package(Protobuf MODULE REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(grpcpp REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)

@@ -1,0 +1,110 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_COLLECTION_H_
+#define ROBUSTNN_CORE_COLLECTION_COLLECTION_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/collection/indexer.h"
+#include "core/collection/search_options.h"
+#include "core/collection/segment_list.h"
+#include "core/collection/settings.h"
+#include "core/index/search.h"
+#include "core/runtime/cancellation.h"
+#include "core/runtime/workers.h"
+
+namespace robustnn {
+
+struct Neighbor {
+  std::string id;
+  double distance = 0;
+};
+
+struct SearchResult {
+  // Ordered by distance, then by the distance with nothing dropped, then by id.
+  std::vector<Neighbor> neighbors;
+  bool exact = true;
+  uint32_t ignore = 0;
+};
+
+struct CollectionInfo {
+  std::string name;
+  CollectionSettings settings;  // With the defaults filled in.
+  size_t points = 0;
+  size_t indexed_points = 0;
+  size_t segments = 0;
+  size_t embeddings = 0;
+  size_t memory_bytes = 0;
+  bool indexing = false;
+  double indexing_progress = 1;
+  std::string indexing_error;
+  // On behalf of searches, since the collection was created.
+  Evaluations evaluations;
+};
+
+// The threads that a catalogue's collections share.
+struct EngineThreads {
+  explicit EngineThreads(size_t threads) : workers(threads), indexer(threads) {}
+
+  Workers workers;
+  Indexer indexer;
+};
+
+// Named points with one dimension and a default distance. Thread-safe. Every method checks its
+// arguments, and a cancelled call returns CANCELLED.
+class Collection {
+ public:
+  // `settings` must have passed CheckSettings.
+  Collection(std::string name, const CollectionSettings& settings, std::shared_ptr<EngineThreads> threads,
+             const MergeTimes& times);
+
+  const CollectionSettings& settings() const { return settings_; }
+
+  // Stores all the points or none. They are searchable on return.
+  absl::Status Add(std::vector<std::string> ids, VectorsView vectors);
+
+  // One result for each query, all from the same snapshot of the points.
+  absl::StatusOr<std::vector<SearchResult>> Search(VectorsView queries, const SearchOptions& options,
+                                                   const Cancellation& cancellation = {}) const;
+
+  // Measures the index on `queries`, for later searches with the distance and limit of `options`.
+  absl::StatusOr<std::vector<TunedSegment>> Tune(VectorsView queries, const SearchOptions& options,
+                                                 const Cancellation& cancellation = {});
+
+  CollectionInfo Describe() const;
+
+  // Blocks until `indexing` is false.
+  void WaitUntilIndexed() const { segments_->WaitUntilIndexed(); }
+
+  // Ends indexing for good. Searches still work.
+  void Close() { segments_->Close(); }
+
+ private:
+  absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
+  void SearchSnapshot(const Snapshot& snapshot, VectorsView queries, const SearchOptions& options,
+                      const Demand& demand, const Cancellation& cancellation, std::vector<SearchResult>& results) const;
+
+  const std::string name_;
+  const ResolvedDistance distance_;
+  const CollectionSettings settings_;
+  const std::shared_ptr<EngineThreads> threads_;
+  const std::shared_ptr<SegmentList> segments_;
+
+  std::mutex ids_mutex_;
+  absl::flat_hash_set<std::string> ids_;
+  std::atomic<size_t> ids_bytes_ = 0;
+
+  mutable std::mutex evaluations_mutex_;
+  mutable Evaluations evaluations_;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_COLLECTION_COLLECTION_H_

@@ -1,0 +1,27 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_LIMITS_H_
+#define ROBUSTNN_CORE_COLLECTION_LIMITS_H_
+
+#include <cstddef>
+
+// What the engine refuses. The proto comments and docs/api.md state the same figures.
+namespace robustnn::limits {
+
+// The largest dimension whose sum of squared byte gaps fits 32 bits.
+inline constexpr size_t kDimension = 65'536;
+inline constexpr size_t kNameBytes = 128;
+inline constexpr size_t kIdBytes = 512;
+inline constexpr size_t kCollections = 10'000;
+// A graph search packs a row number into 31 bits.
+inline constexpr size_t kPoints = 2'000'000'000;
+inline constexpr double kDelta = 0.35;
+inline constexpr size_t kLimit = 10'000;
+inline constexpr size_t kBatchResults = 1'000'000;
+inline constexpr size_t kWidth = 100'000;
+inline constexpr size_t kFewestTuneQueries = 50;
+inline constexpr size_t kTuneQueries = 10'000;
+// Tunings kept for one collection; a further one replaces the oldest.
+inline constexpr size_t kTunings = 8;
+
+}  // namespace robustnn::limits
+
+#endif  // ROBUSTNN_CORE_COLLECTION_LIMITS_H_

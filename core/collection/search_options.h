@@ -1,0 +1,25 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_SEARCH_OPTIONS_H_
+#define ROBUSTNN_CORE_COLLECTION_SEARCH_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "core/distance/distance.h"
+#include "core/index/plan.h"
+
+namespace robustnn {
+
+// At most one of `recall`, `exact` and `effort` may be set.
+struct SearchOptions {
+  uint32_t limit = 10;
+  // Overrides the collection's distance, field by field.
+  Distance distance;
+  // kDefaultRecall if unset.
+  std::optional<double> recall;
+  bool exact = false;
+  std::optional<Effort> effort;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_COLLECTION_SEARCH_OPTIONS_H_

@@ -1,0 +1,183 @@
+#include "core/distance/capped_kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/distance/capped_kernels.cc"
+#include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+#include "core/distance/terms-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace robustnn::HWY_NAMESPACE {
+namespace {
+
+// Adds the vector's 128-bit blocks together.
+template <class D>
+HWY_INLINE void StoreFolded(D lanes, hn::Vec<D> values, uint32_t* out) {
+  if constexpr (hn::MaxLanes(D()) <= 4) {
+    hn::StoreU(values, lanes, out);
+  } else {
+    const hn::Half<D> half;
+    StoreFolded(half, hn::Add(hn::LowerHalf(half, values), hn::UpperHalf(half, values)), out);
+  }
+}
+
+// Stores the totals of four vectors, for a third of the work of four separate reductions.
+template <class D, class V>
+HWY_INLINE void StoreTotals(D lanes, V a, V b, V c, V d, uint32_t* out) {
+  const hn::Repartition<uint64_t, D> pairs;
+  const auto ab = hn::BitCast(pairs, hn::Add(hn::InterleaveLower(lanes, a, b), hn::InterleaveUpper(lanes, a, b)));
+  const auto cd = hn::BitCast(pairs, hn::Add(hn::InterleaveLower(lanes, c, d), hn::InterleaveUpper(lanes, c, d)));
+  StoreFolded(lanes,
+              hn::Add(hn::BitCast(lanes, hn::InterleaveLower(pairs, ab, cd)),
+                      hn::BitCast(lanes, hn::InterleaveUpper(pairs, ab, cd))),
+              out);
+}
+
+// Four rows at a time share the loads of the query. The last row stands in for any that are lacking.
+template <Term kTerm, class D>
+void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows,
+             uint32_t* HWY_RESTRICT out) {
+  const Sums<D> sums;
+  const size_t stride = codes.stride();
+  for (size_t first = 0; first < rows.size(); first += 4) {
+    const auto row = [&](size_t i) { return codes.Row(rows[std::min(first + i, rows.size() - 1)]); };
+    const std::array<const uint8_t*, 4> tile = {row(0), row(1), row(2), row(3)};
+    auto a = hn::Zero(sums);
+    auto b = a;
+    auto c = a;
+    auto d = a;
+    for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
+      const auto center = hn::Load(bytes, query.center() + i);
+      const auto low = hn::Load(bytes, query.low() + i);
+      const auto high = hn::Load(bytes, query.high() + i);
+      const auto terms = [&](const uint8_t* code) HWY_ATTR {
+        return SumTerms<kTerm>(bytes, hn::Clamp(hn::Load(bytes, code + i), low, high), center);
+      };
+      a = hn::Add(a, terms(tile[0]));
+      b = hn::Add(b, terms(tile[1]));
+      c = hn::Add(c, terms(tile[2]));
+      d = hn::Add(d, terms(tile[3]));
+    }
+    StoreTotals(sums, a, b, c, d, out + first);
+  }
+}
+
+template <Term kTerm, class D>
+uint32_t SumPair(const uint8_t* a, const uint8_t* b, size_t stride, uint8_t cap) {
+  const D bytes;
+  const auto caps = hn::Set(bytes, cap);
+  auto sum = hn::Zero(Sums<D>());
+  for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
+    const auto capped = hn::Min(Gap(hn::LoadU(bytes, a + i), hn::LoadU(bytes, b + i)), caps);
+    sum = hn::Add(sum, SumTerms<kTerm>(bytes, capped, hn::Zero(bytes)));
+  }
+  return Total(Sums<D>(), sum);
+}
+
+using GroupBytes = hn::CappedTag<uint8_t, QueryGroup::kChunkBytes>;
+using GroupLanes = hn::Repartition<uint64_t, GroupBytes>;
+using Tile = std::array<hn::Vec<Sums<GroupBytes>>, CodeMatrix::kTileRows>;
+
+// The capped sums of one tile of rows against the queries from `lane` on, each in the low half of
+// its query's 64 bits.
+template <Term kTerm>
+HWY_INLINE Tile SumTile(const QueryGroup& group, size_t lane, const uint8_t* rows, size_t stride) {
+  const GroupBytes bytes;
+  const Sums<GroupBytes> sums;
+  Tile tile;
+  tile.fill(hn::Zero(sums));
+  for (size_t chunk = 0; chunk < group.chunks(); ++chunk, rows += QueryGroup::kLaneBytes) {
+    const uint8_t* queries = group.Chunk(chunk) + (lane * QueryGroup::kLaneBytes);
+    const auto center = hn::Load(bytes, queries);
+    const auto low = hn::Load(bytes, queries + QueryGroup::kChunkBytes);
+    const auto high = hn::Load(bytes, queries + (2 * QueryGroup::kChunkBytes));
+#pragma GCC unroll 8
+    for (size_t row = 0; row < tile.size(); ++row) {
+      uint64_t word = 0;
+      std::memcpy(&word, rows + (row * stride), sizeof word);
+      const auto code = hn::BitCast(bytes, hn::Set(GroupLanes(), word));
+      tile[row] = hn::Add(tile[row], SumTerms<kTerm>(bytes, hn::Clamp(code, low, high), center));
+    }
+  }
+  if constexpr (kTerm != Term::kGap) {
+    for (auto& sum : tile) sum = hn::Add(sum, hn::BitCast(sums, hn::ShiftRight<32>(hn::BitCast(GroupLanes(), sum))));
+  }
+  return tile;
+}
+
+template <Term kTerm>
+void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,
+                 std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors) {
+  const Sums<GroupBytes> sums;
+  const size_t lanes = hn::Lanes(GroupLanes());
+  for (size_t lane = 0; lane < QueryGroup::kQueries; lane += lanes) {
+    // The upper half of each ceiling is 0, which nothing is below.
+    const auto ceilings = hn::BitCast(sums, hn::LoadU(GroupLanes(), group.ceilings() + lane));
+    for (size_t row = first; row < end; row += CodeMatrix::kTileRows) {
+      const Tile tile = SumTile<kTerm>(group, lane, codes.Row(row), codes.stride());
+      auto least = tile[0];
+      for (const auto& sum : tile) least = hn::Min(least, sum);
+      if (HWY_LIKELY(hn::AllFalse(sums, hn::Lt(least, ceilings)))) continue;
+
+      std::array<std::array<uint32_t, 2 * QueryGroup::kQueries>, CodeMatrix::kTileRows> found;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < tile.size(); ++i) hn::StoreU(tile[i], sums, found[i].data());
+      for (size_t query = 0; query < lanes; ++query) {
+        for (size_t i = 0; i < std::min(tile.size(), end - row); ++i) {
+          const uint32_t sum = found[i][2 * query];
+          if (sum < group.ceilings()[lane + query]) {
+            survivors[lane + query].push_back({sum, static_cast<uint32_t>(row + i)});
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
+  WithTermAndWidth(query.term(), codes.stride(),
+                   [&](auto term, auto bytes) HWY_ATTR { SumRows<term.value>(bytes, query, codes, rows, sums); });
+}
+
+CappedPairKernel ChooseCappedPairKernel(Term term, size_t stride) {
+  return WithTermAndWidth(term, stride, [](auto constant, auto bytes) HWY_ATTR -> CappedPairKernel {
+    return SumPair<constant.value, decltype(bytes)>;
+  });
+}
+
+void FilterRows(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,
+                std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors) {
+  WithTerm(group.term(), [&](auto term) HWY_ATTR { FilterTiles<term.value>(group, codes, first, end, survivors); });
+}
+
+}  // namespace robustnn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace robustnn {
+
+HWY_EXPORT(CappedSums);
+HWY_EXPORT(ChooseCappedPairKernel);
+HWY_EXPORT(FilterRows);
+
+void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(CappedSums)(query, codes, rows, sums);
+}
+
+CappedPairKernel ChooseCappedPairKernel(Term term, size_t stride) {
+  return HWY_DYNAMIC_DISPATCH(ChooseCappedPairKernel)(term, stride);
+}
+
+void FilterRows(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,
+                std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors) {
+  HWY_DYNAMIC_DISPATCH(FilterRows)(group, codes, first, end, survivors);
+}
+
+}  // namespace robustnn
+#endif

@@ -1,0 +1,51 @@
+#include "core/distance/capped_query.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace robustnn {
+
+Term TermFor(double p, uint8_t cap) {
+  if (p == 1) return Term::kGap;
+  return cap <= INT8_MAX ? Term::kSmallSquare : Term::kSquare;
+}
+
+void CappedQuery::Assign(std::span<const uint8_t> center, double p, uint8_t cap) {
+  p_ = p;
+  stride_ = CodeMatrix::StrideFor(center.size());
+  bytes_.resize(3 * stride_);
+  std::memset(bytes_.data(), 0, stride_);
+  std::ranges::copy(center, bytes_.begin());
+  SetCap(cap);
+}
+
+void CappedQuery::SetCap(uint8_t cap) {
+  cap_ = cap;
+  const size_t stride = stride_;
+  const uint8_t* __restrict center = bytes_.data();
+  uint8_t* __restrict low = bytes_.data() + stride;
+  uint8_t* __restrict high = low + stride;
+  const uint8_t headroom = UINT8_MAX - cap;
+  for (size_t i = 0; i < stride; ++i) {
+    low[i] = std::max(center[i], cap) - cap;
+    high[i] = std::min(center[i], headroom) + cap;
+  }
+}
+
+QueryGroup::QueryGroup(size_t dimension)
+    : chunks_((dimension + kLaneBytes - 1) / kLaneBytes), bytes_(3 * kChunkBytes * chunks_) {}
+
+void QueryGroup::SetQuery(size_t lane, const CappedQuery& query) {
+  terms_[lane] = query.term();
+  uint8_t* out = bytes_.data() + (lane * kLaneBytes);
+  for (size_t chunk = 0; chunk < chunks_; ++chunk) {
+    for (const uint8_t* part : {query.center(), query.low(), query.high()}) {
+      std::memcpy(out, part + (chunk * kLaneBytes), kLaneBytes);
+      out += kChunkBytes;
+    }
+  }
+}
+
+Term QueryGroup::term() const { return std::ranges::max(terms_); }
+
+}  // namespace robustnn

@@ -1,0 +1,153 @@
+#include "core/index/calibrator.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/index/knob.h"
+#include "core/index/probes.h"
+#include "core/index/trial.h"
+
+namespace robustnn {
+namespace {
+
+constexpr std::array<uint32_t, 3> kMeasuredLimits = {1, 10, 100};
+constexpr std::array<uint32_t, 7> kEmbeddingWidths = {1, 2, 4, 8, 16, 32, 64};
+// Walks are widened until they assure this much, or cost more than the scan.
+constexpr double kHighestRecall = 0.995;
+constexpr double kWidthGrowth = 1.6;
+constexpr double kCostGrowth = 1.3;
+constexpr int kRefinements = 3;
+// A stop distance that ends fewer searches than this does not repay its checks.
+constexpr double kFewestStopped = 0.05;
+
+// Searches the space of plans, and remembers each one measured.
+class Explorer {
+ public:
+  Explorer(Trial& trial, double recall) : trial_(trial), recall_(recall) {}
+
+  // Widens the walk of `effort` step by step until it assures `enough`, then narrows down on the
+  // width that just reaches the wanted recall.
+  void Climb(Effort effort, double enough) {
+    uint32_t too_narrow = 0;
+    uint32_t wide_enough = 0;
+    for (effort.walk_width = std::max(trial_.limit(), 2U); !trial_.cancelled();
+         effort.walk_width = static_cast<uint32_t>(std::ceil(effort.walk_width * kWidthGrowth))) {
+      const MeasuredPlan measured = Try({.effort = effort, .scan = false});
+      if (wide_enough == 0) (measured.assured_recall >= recall_ ? wide_enough : too_narrow) = effort.walk_width;
+      const double bar = enough > recall_ ? trial_.scan_seconds() : CheapestSeconds();
+      if (measured.assured_recall >= enough || measured.recall == 1 || measured.seconds * kCostGrowth > bar) break;
+    }
+    for (int step = 0; step < kRefinements && too_narrow > 0 && wide_enough > too_narrow + 1; ++step) {
+      effort.walk_width = (too_narrow + wide_enough) / 2;
+      const bool reached = Try({.effort = effort, .scan = false}).assured_recall >= recall_;
+      (reached ? wide_enough : too_narrow) = effort.walk_width;
+    }
+  }
+
+  // Tries plans that stop once the embeddings have found something convincingly near, which is
+  // how the original of a damaged copy shows. Other queries go on to the walk or the scan.
+  void TryStopping(uint32_t embeddings) {
+    double most_stopped = 0;
+    for (const uint32_t width : kEmbeddingWidths) {
+      Effort effort{.embeddings = embeddings, .embedding_width = width, .walk_width = 0};
+      const MeasuredPlan alone = trial_.Measure({.effort = effort, .scan = false});
+      if (trial_.cancelled()) return;
+      effort.stop_distance = SafeStopDistance();
+      const double stopped = ShareWithin(*effort.stop_distance);
+      if (stopped < kFewestStopped && width >= 8) return;
+      if (stopped < std::max(kFewestStopped, most_stopped + ((1 - most_stopped) / 50))) continue;
+      most_stopped = stopped;
+      // A plan that stops after the first embedding or two costs a fraction of the full fan-out.
+      const double least_seconds = alone.seconds / (embeddings == Effort::kAllEmbeddings ? 1 : embeddings);
+      if (least_seconds > CheapestSeconds()) return;
+      Try({.effort = effort, .scan = true});
+      if (embeddings != Effort::kAllEmbeddings) Try({.effort = effort, .scan = false});
+      Climb(effort, recall_);
+    }
+  }
+
+  Calibration Finish(const ResolvedDistance& distance) && {
+    return {distance, trial_.limit(), std::move(plans_), trial_.scan_seconds(), trial_.shared_scan_seconds()};
+  }
+
+ private:
+  MeasuredPlan Try(const Plan& plan) {
+    auto m = plans_.emplace_back(trial_.Measure(plan));
+    if (Knob("TRACE", 0)) fprintf(stderr, "  L=%u emb=%d ew=%u w=%u stop=%g scan=%d: recall %.3f assured %.3f %.1f us scanned %.2f (scan %.0f/%.0f)\n", trial_.limit(), plan.effort->embeddings, plan.effort->embedding_width, plan.effort->walk_width, plan.effort->stop_distance.value_or(-1), plan.scan, m.recall, m.assured_recall, m.seconds*1e6, m.scanned, trial_.scan_seconds()*1e6, trial_.shared_scan_seconds()*1e6);
+    return m;
+  }
+
+  double CheapestSeconds() const {
+    double seconds = trial_.scan_seconds();
+    for (const MeasuredPlan& plan : plans_) {
+      if (plan.assured_recall >= recall_) seconds = std::min(seconds, plan.seconds);
+    }
+    return seconds;
+  }
+
+  // Well short of all but the very nearest wrong answers of the last trial, and no farther than a
+  // right one was seen.
+  double SafeStopDistance() const {
+    constexpr double kMargin = 0.8;
+    constexpr size_t kProbesPerToleratedMiss = 200;
+    std::vector<double> wrong;
+    double farthest_right = 0;
+    for (const Outcome& outcome : trial_.outcomes()) {
+      if (outcome.recall < 1) {
+        wrong.push_back(outcome.reach);
+      } else if (std::isfinite(outcome.reach)) {
+        farthest_right = std::max(farthest_right, outcome.reach);
+      }
+    }
+    std::ranges::sort(wrong);
+    const size_t tolerated = trial_.outcomes().size() / kProbesPerToleratedMiss;
+    return tolerated < wrong.size() ? std::min(farthest_right, kMargin * wrong[tolerated]) : farthest_right;
+  }
+
+  double ShareWithin(double distance) const {
+    const auto within = std::ranges::count_if(trial_.outcomes(), [&](Outcome o) { return o.reach <= distance; });
+    return static_cast<double>(within) / static_cast<double>(trial_.outcomes().size());
+  }
+
+  Trial& trial_;
+  double recall_;
+  std::vector<MeasuredPlan> plans_;
+};
+
+}  // namespace
+
+std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex& index,
+                                     const ResolvedDistance& distance, const Execution& execution) {
+  const std::vector<Probes> kinds = SelfProbes(points, distance, kMeasuredLimits.back(), execution);
+  std::vector<Calibration> calibrations;
+  for (const uint32_t limit : kMeasuredLimits) {
+    Trial trial(points, index, kinds, limit, execution);
+    Explorer explorer(trial, kDefaultRecall);
+    explorer.Climb({.embedding_width = 1}, kHighestRecall);
+    explorer.TryStopping(Effort::kAllEmbeddings);
+    calibrations.push_back(std::move(explorer).Finish(distance));
+  }
+  return calibrations;
+}
+
+Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand& demand, const Execution& execution) {
+  const PointSet& points = *segment.points;
+  const SegmentIndex& index = *segment.index;
+  Probes probes = UserProbes(queries, demand.distance);
+  FindTruth(points, probes, demand.limit, execution);
+  Trial trial(points, index, {&probes, 1}, demand.limit, execution);
+  Explorer explorer(trial, demand.recall);
+  explorer.TryStopping(index.embeddings.size());
+  explorer.Climb({.embeddings = 0}, std::max(kHighestRecall, demand.recall));
+  explorer.Climb({.embeddings = 1, .embedding_width = 1}, demand.recall);
+  explorer.Climb({.embedding_width = 1}, demand.recall);
+  Calibration calibration = std::move(explorer).Finish(demand.distance);
+  const Plan former = segment.PlanFor(demand).plan;
+  calibration.former = former.effort ? trial.Measure(former) : MeasuredPlan{.seconds = trial.scan_seconds()};
+  return calibration;
+}
+
+}  // namespace robustnn

@@ -1,0 +1,140 @@
+#include "core/index/index_search.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/index/coded_search.h"
+#include "core/index/knob.h"
+#include "core/index/walker.h"
+
+namespace robustnn {
+namespace {
+
+// Points that one embedding cannot tell apart are all scored in full, up to this many.
+constexpr size_t kEmbeddingTwins = 64;
+// The walk's cap, as a multiple of the largest kept gap of its best seed.
+#define kWalkCapFactor Knob("WCAP", 1)
+
+// What one embedding found.
+struct Finds {
+  std::vector<uint32_t> rows;
+  uint64_t evaluations = 0;
+};
+
+// Memory that a thread reuses from one search to the next.
+struct Scratch {
+  Walker walker;
+  std::vector<Finds> finds;
+  std::vector<Candidate> candidates;
+};
+
+class IndexSearch {
+ public:
+  IndexSearch(const PointSet& points, const SegmentIndex& index, const Effort& effort, Search& search,
+              const Execution& execution, Scratch& scratch)
+      : index_(index),
+        effort_(effort),
+        execution_(execution),
+        coded_(points, search, index.cap),
+        limit_(std::min(search.hits.limit(), points.size())),
+        walker_(scratch.walker),
+        finds_(scratch.finds),
+        candidates_(scratch.candidates) {
+    // Without a walk, the beam only gathers what the embeddings found.
+    const size_t width = effort.walk_width > 0 ? effort.walk_width : 2 * limit_ + 8;
+    walker_.Start(index.whole, points.codes(), coded_.capped(), std::max(width, limit_), search.hidden);
+  }
+
+  ~IndexSearch() { coded_.search().evaluations.capped += walker_.evaluations(); }
+
+  // Returns whether the stop distance was reached.
+  bool FanOut() {
+    const size_t count = std::min<size_t>(effort_.embeddings, index_.embeddings.size());
+    const bool one_by_one = effort_.stop_distance && effort_.embeddings != Effort::kAllEmbeddings;
+    const size_t round = one_by_one ? 1 : count;
+    if (finds_.size() < round) finds_.resize(round);
+    for (size_t first = 0; first < count; first += round) {
+      execution_.workers.ForEach(round, [&](size_t i) { SearchEmbedding(index_.embeddings[first + i], finds_[i]); });
+      for (size_t i = 0; i < round; ++i) {
+        walker_.Seed(finds_[i].rows);
+        coded_.search().evaluations.embedding += finds_[i].evaluations;
+      }
+      if (NearEnough()) return true;
+    }
+    return false;
+  }
+
+  void Walk() {
+    if (walker_.beam().size() == 0 || Knob("DESCEND", 1)) walker_.Descend();
+    if (walker_.beam().size() == 0) return;
+    if (kWalkCapFactor > 0 && coded_.AimAt(kWalkCapFactor * coded_.ScoreOf(walker_.beam()[0].row).cut)) walker_.Refresh();
+    walker_.Walk(execution_.cancellation);
+  }
+
+  // Returns whether there were enough candidates to offer.
+  bool Rescore() {
+    walker_.Collect(walker_.beam().size(), limit_ + effort_.walk_width, candidates_);
+    if (candidates_.size() < limit_) return false;
+    coded_.Rescore(candidates_);
+    return true;
+  }
+
+ private:
+  // Runs on any thread.
+  void SearchEmbedding(const Embedding& embedding, Finds& finds) const {
+    thread_local CappedQuery query;
+    thread_local Walker walker;
+    thread_local std::vector<Candidate> found;
+    std::array<uint8_t, CodeMatrix::kNarrowStride> code;
+    Project(coded_.capped().center(), embedding.coordinates, code.data());
+    const Search& search = coded_.search();
+    query.Assign(std::span(code).first(embedding.coordinates.size()), search.query->distance().p, index_.cap);
+    walker.Start(embedding.graph, embedding.codes, query, effort_.embedding_width, search.hidden);
+    walker.Descend();
+    walker.Walk(execution_.cancellation);
+    walker.Collect(effort_.embedding_width, kEmbeddingTwins + effort_.embedding_width, found);
+    finds.rows.resize(found.size());
+    std::ranges::transform(found, finds.rows.begin(), &Candidate::row);
+    finds.evaluations = walker.evaluations();
+  }
+
+  // Whether the best `limit` candidates all lie within the stop distance.
+  bool NearEnough() {
+    if (!effort_.stop_distance) return false;
+    walker_.Collect(limit_, limit_, candidates_);
+    if (candidates_.size() < limit_) return false;
+    // The last is the likeliest to be too far.
+    for (size_t rank = limit_; rank-- > 0;) {
+      if (coded_.ScoreOf(candidates_[rank].row).distance > *effort_.stop_distance) return false;
+    }
+    return true;
+  }
+
+  const SegmentIndex& index_;
+  const Effort& effort_;
+  const Execution& execution_;
+  CodedSearch coded_;
+  const size_t limit_;
+  Walker& walker_;
+  std::vector<Finds>& finds_;
+  std::vector<Candidate>& candidates_;
+};
+
+}  // namespace
+
+bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& plan, Search& search,
+                 const Execution& execution) {
+  thread_local Scratch scratch;
+  const Effort& effort = plan.effort.value();  // NOLINT(bugprone-unchecked-optional-access): a precondition.
+  IndexSearch indexed(points, index, effort, search, execution, scratch);
+  if (!indexed.FanOut()) {
+    if (plan.scan) return false;
+    if (effort.walk_width > 0) indexed.Walk();
+  }
+  if (!indexed.Rescore()) return false;
+  search.exact = false;
+  return true;
+}
+
+}  // namespace robustnn

@@ -1,0 +1,68 @@
+#ifndef ROBUSTNN_CORE_INDEX_POINT_SET_H_
+#define ROBUSTNN_CORE_INDEX_POINT_SET_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/distance/code_matrix.h"
+#include "core/distance/query.h"
+#include "core/distance/vectors.h"
+#include "core/index/codebook.h"
+#include "core/runtime/page_allocator.h"
+
+namespace robustnn {
+
+// Marks the absence of a row.
+inline constexpr uint32_t kNoRow = UINT32_MAX;
+
+// The points of one segment: their ids, their vectors as given, and byte codes of those. A point's
+// position here is its row. Immutable.
+class PointSet {
+ public:
+  // `vectors` has a row for each id, at least one, with values that `type` can hold. `distance`
+  // guides the coding; any distance can be searched.
+  PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors, const ResolvedDistance& distance);
+
+  // The points of all `parts`, in order, coded afresh.
+  PointSet(std::span<const PointSet* const> parts, const ResolvedDistance& distance);
+
+  ElementType type() const { return type_; }
+  size_t size() const { return ids_.size(); }
+  size_t dimension() const { return codes_.dimension(); }
+  const std::string& id(size_t row) const { return ids_[row]; }
+  // `id` must be the address of one of this set's ids.
+  uint32_t RowOf(const std::string* id) const { return id - ids_.data(); }
+  const Codebook& codebook() const { return codebook_; }
+  const CodeMatrix& codes() const { return codes_; }
+  size_t MemoryBytes() const { return memory_bytes_; }
+
+  // The vector as it was given.
+  VectorsView Vector(size_t row) const;
+
+  Score ScoreOf(const Query& query, size_t row) const {
+    return type_ == ElementType::kUint8 ? query.ScoreOf(codes_.Row(row)) : query.ScoreOf(&floats_[row * dimension()]);
+  }
+
+  // Starts loading what ScoreOf will read beyond the row's code.
+  void Prefetch(size_t row) const;
+
+ private:
+  PointSet(ElementType type, size_t size, size_t dimension);
+
+  void Store(size_t row, VectorsView vector);
+  void Finish(const ResolvedDistance& distance);
+
+  ElementType type_;
+  std::vector<std::string> ids_;
+  PageVector<float> floats_;  // Empty for bytes, which are their own codes.
+  Codebook codebook_;
+  CodeMatrix codes_;
+  size_t memory_bytes_ = 0;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_POINT_SET_H_

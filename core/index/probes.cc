@@ -1,0 +1,145 @@
+#include "core/index/probes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <utility>
+
+#include "core/index/knob.h"
+#include "core/index/scan.h"
+
+namespace robustnn {
+namespace {
+
+constexpr size_t kProbesPerKind = 250;
+
+enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy };
+
+// Makes probes from random stored points.
+class ProbeMaker {
+ public:
+  ProbeMaker(const PointSet& points, const ResolvedDistance& distance)
+      : points_(points), distance_(distance), random_(points.size()), values_(points.dimension()) {}
+
+  // `damaged` coordinates of each probe are overwritten.
+  Probes Make(Damage damage, size_t damaged, size_t count) {
+    Probes probes;
+    while (probes.size() < count) {
+      const uint32_t row = AnyRow();
+      points_.Vector(row).CopyRow(0, values_.data());
+      if (damage == Damage::kCopy) Blur();
+      if (damage == Damage::kRuns) {
+        OverwriteRuns(damaged);
+      } else {
+        Scatter(damaged, damage == Damage::kCopy);
+      }
+      probes.push_back({.query = Query(VectorsView::Of(values_, values_.size()), 0, distance_),
+                        .hidden = damage == Damage::kCopy ? kNoRow : row});
+    }
+    return probes;
+  }
+
+ private:
+  size_t Below(size_t end) { return std::uniform_int_distribution<size_t>(0, end - 1)(random_); }
+  uint32_t AnyRow() { return Below(points_.size()); }
+
+  float Extreme(size_t coordinate, bool high) const { return points_.codebook().Decode(high ? UINT8_MAX : 0, coordinate); }
+
+  // Moves every coordinate a little, by up to a tenth or so of the usual gap between points.
+  void Blur() {
+    const uint8_t* a = points_.codes().Row(AnyRow());
+    const uint8_t* b = points_.codes().Row(AnyRow());
+    double gaps = 0;
+    for (size_t i = 0; i < values_.size(); ++i) gaps += std::abs(a[i] - b[i]);
+    const double usual = points_.codebook().step() * gaps / static_cast<double>(values_.size());
+    const double size = usual * std::uniform_real_distribution(0.0, 0.2)(random_);
+    std::normal_distribution<double> noise;
+    for (float& value : values_) value = points_.codebook().Representable(value + (size * noise(random_)));
+  }
+
+  // Bad values are extremes or, if `plausible`, what other points hold there.
+  void Scatter(size_t count, bool plausible) {
+    std::vector<uint32_t> coordinates(values_.size());
+    std::iota(coordinates.begin(), coordinates.end(), 0);
+    std::ranges::shuffle(coordinates, random_);
+    for (const uint32_t i : std::span(coordinates).first(count)) {
+      values_[i] = plausible ? points_.codebook().Decode(points_.codes().Row(AnyRow())[i], i) : Extreme(i, Below(2) == 1);
+    }
+  }
+
+  // One extreme value in evenly spaced runs, as a patch over an image or a dead bank of sensors leaves.
+  void OverwriteRuns(size_t count) {
+    if (count == 0) return;
+    const size_t dimension = values_.size();
+    const auto length = static_cast<size_t>(std::ceil(std::sqrt(count)));
+    const size_t period = Below(2) == 0 ? length : std::max(length, static_cast<size_t>(std::sqrt(dimension)));
+    const auto offset = [&](size_t i) { return std::min((i / length * period) + (i % length), dimension - 1); };
+    const size_t start = Below(dimension - offset(count - 1));
+    const bool high = Below(2) == 1;
+    for (size_t i = 0; i < count; ++i) values_[start + offset(i)] = Extreme(start + offset(i), high);
+  }
+
+  const PointSet& points_;
+  ResolvedDistance distance_;
+  std::mt19937_64 random_;
+  std::vector<float> values_;
+};
+
+// How many more bad coordinates `ignore` can cover in a pair of near neighbours. Stored points that
+// are damaged themselves use some of it up. That shows as gaps of half the coded range or more, as
+// about two thirds of bad values do.
+size_t SpareIgnore(const PointSet& points, const Probes& neighbors) {
+  std::vector<float> point(points.dimension());
+  const double wild = points.codebook().step() * UINT8_MAX / 2;
+  size_t wild_gaps = 0;
+  for (const Probe& probe : neighbors) {
+    if (probe.truth.empty()) continue;
+    points.Vector(probe.nearest).CopyRow(0, point.data());
+    for (size_t i = 0; i < point.size(); ++i) wild_gaps += std::abs(probe.query.values()[i] - point[i]) > wild ? 1 : 0;
+  }
+  const size_t ignore = neighbors.front().query.distance().ignore;
+  if (Knob("TRACE", 0)) fprintf(stderr, "wild %.1f\n", wild_gaps / (double)neighbors.size());
+  return ignore - std::min(ignore, ((3 * wild_gaps / 2) + (neighbors.size() / 2)) / neighbors.size());
+}
+
+}  // namespace
+
+Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, size_t count) {
+  return ProbeMaker(points, distance).Make(Damage::kNone, 0, count);
+}
+
+std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
+                               const Execution& execution) {
+  ProbeMaker maker(points, distance);
+  std::vector<Probes> kinds;
+  const auto add = [&](Damage damage, size_t damaged) {
+    FindTruth(points, kinds.emplace_back(maker.Make(damage, damaged, kProbesPerKind)), limit, execution);
+  };
+  add(Damage::kNone, 0);
+  const size_t spare = SpareIgnore(points, kinds[0]);
+  add(Damage::kScattered, spare);
+  add(Damage::kRuns, spare);
+  // A copy shares its original's own damage, so all of `ignore` is spare.
+  add(Damage::kCopy, distance.ignore);
+  return kinds;
+}
+
+Probes UserProbes(VectorsView queries, const ResolvedDistance& distance) {
+  Probes probes;
+  for (size_t row = 0; row < queries.count; ++row) probes.push_back({.query = Query(queries, row, distance)});
+  return probes;
+}
+
+void FindTruth(const PointSet& points, Probes& probes, size_t limit, const Execution& execution) {
+  std::vector<Search> searches;
+  for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden});
+  Scan(points, Pointers(searches), execution);
+  for (size_t i = 0; i < probes.size(); ++i) {
+    const std::vector<Hit> hits = std::move(searches[i].hits).Sorted();
+    for (const Hit& hit : hits) probes[i].truth.push_back(hit.score);
+    if (!hits.empty()) probes[i].nearest = points.RowOf(hits[0].id);
+  }
+}
+
+}  // namespace robustnn

@@ -1,0 +1,56 @@
+#ifndef ROBUSTNN_CORE_INDEX_SEARCH_H_
+#define ROBUSTNN_CORE_INDEX_SEARCH_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/distance/query.h"
+#include "core/index/point_set.h"
+#include "core/index/top_hits.h"
+#include "core/runtime/cancellation.h"
+#include "core/runtime/workers.h"
+
+namespace robustnn {
+
+// Distances computed.
+struct Evaluations {
+  uint64_t embedding = 0;  // Capped, on an embedding's coordinates.
+  uint64_t capped = 0;     // Capped, on all coordinates.
+  uint64_t exact = 0;
+
+  Evaluations& operator+=(const Evaluations& other) {
+    embedding += other.embedding;
+    capped += other.capped;
+    exact += other.exact;
+    return *this;
+  }
+};
+
+// One query on its way through the segments of a collection.
+struct Search {
+  const Query* query = nullptr;
+  TopHits hits;
+  // A row to treat as absent from the segment at hand.
+  uint32_t hidden = kNoRow;
+  // Cleared once a segment is answered from its index.
+  bool exact = true;
+  Evaluations evaluations;
+};
+
+inline std::vector<Search*> Pointers(std::span<Search> searches) {
+  std::vector<Search*> pointers;
+  pointers.reserve(searches.size());
+  for (Search& search : searches) pointers.push_back(&search);
+  return pointers;
+}
+
+// Where work runs and what stops it. Cancelled work returns early, with results to be discarded.
+struct Execution {
+  Workers& workers;
+  const Cancellation& cancellation;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_SEARCH_H_

@@ -1,0 +1,36 @@
+#ifndef ROBUSTNN_CORE_INDEX_SEGMENT_H_
+#define ROBUSTNN_CORE_INDEX_SEGMENT_H_
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/index/calibration.h"
+#include "core/index/point_set.h"
+#include "core/index/search.h"
+#include "core/index/segment_index.h"
+
+namespace robustnn {
+
+// Some of a collection's points, with their index once they are sealed. A published segment never
+// changes, so searches take no locks; tuning publishes a copy that shares the points and the index.
+struct Segment {
+  std::shared_ptr<const PointSet> points;
+  // Null in the tail, where points are only scanned.
+  std::shared_ptr<const SegmentIndex> index;
+  std::vector<Calibration> measured;
+  std::vector<Calibration> tuned;
+
+  size_t size() const { return points->size(); }
+  size_t MemoryBytes() const { return points->MemoryBytes() + (index ? index->MemoryBytes() : 0); }
+
+  MeasuredPlan PlanFor(const Demand& demand) const { return ChoosePlan(measured, tuned, demand); }
+
+  // Offers each search this segment's nearest points, as far as `plan` finds them.
+  void Run(const Plan& plan, std::span<Search> searches, const Execution& execution) const;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_SEGMENT_H_

@@ -1,0 +1,75 @@
+#include "core/index/segment_index.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/index/coded_search.h"
+#include "core/index/graph_builder.h"
+#include "core/index/knob.h"
+#include "core/index/link_repair.h"
+#include "core/index/probes.h"
+
+namespace robustnn {
+namespace {
+
+const GraphSettings kWhole = {.links = (size_t)Knob("M", 16), .construction_width = (size_t)Knob("EFC", 100), .degree = (size_t)Knob("DEG", 48)};
+const GraphSettings kEmbedded = {.links = 8, .construction_width = (size_t)Knob("EEFC", 24), .degree = 16};
+const size_t kIncomingLinks = Knob("INC", 14);
+// The build cap, as a multiple of the typical largest kept gap between near neighbours.
+const double kCapFactor = Knob("CAPF", 1.5);
+
+uint8_t BuildCap(const PointSet& points, const ResolvedDistance& distance, const Execution& execution) {
+  constexpr size_t kProbes = 64;
+  constexpr size_t kNeighbors = 10;
+  if (distance.ignore == 0) return UINT8_MAX;
+  Probes probes = NeighborProbes(points, distance, kProbes);
+  FindTruth(points, probes, kNeighbors, execution);
+  // Neighbours that agree in every kept coordinate say nothing about the size of a real gap.
+  std::vector<double> cuts;
+  for (const Probe& probe : probes) {
+    for (const Score& score : probe.truth) {
+      if (score.cut > 0) cuts.push_back(score.cut);
+    }
+  }
+  if (cuts.empty()) return CapFor(points.codebook(), 0);
+  std::ranges::sort(cuts);
+  return CapFor(points.codebook(), kCapFactor * cuts[cuts.size() / 2]);
+}
+
+}  // namespace
+
+size_t SegmentIndex::MemoryBytes() const {
+  size_t bytes = whole.MemoryBytes();
+  for (const Embedding& embedding : embeddings) bytes += embedding.MemoryBytes();
+  return bytes;
+}
+
+std::optional<SegmentIndex> BuildIndex(const PointSet& points, const ResolvedDistance& distance, double delta,
+                                       const Execution& execution, BuildProgress& progress) {
+  const CodeMatrix& codes = points.codes();
+  const uint64_t seed = points.size();
+  const uint8_t cap = BuildCap(points, distance, execution);
+  const auto under_cap = [&](GraphSettings settings) {
+    settings.p = distance.p;
+    settings.cap = cap;
+    return settings;
+  };
+  std::vector<std::vector<uint32_t>> samples = SampleCoordinates(codes, cap, distance.ignore, delta, seed);
+  // The repair and the measurement that follow take about a third as long as the whole graph.
+  progress.Start((GraphWork(codes.rows(), kWhole) * 4 / 3) + (samples.size() * GraphWork(codes.rows(), kEmbedded)));
+
+  std::vector<Embedding> embeddings;
+  for (std::vector<uint32_t>& coordinates : samples) {
+    CodeMatrix projected = Project(codes, coordinates);
+    Graph graph = BuildGraph(projected, under_cap(kEmbedded), execution, progress);
+    if (execution.cancellation.Requested()) return std::nullopt;
+    embeddings.push_back({std::move(coordinates), std::move(projected), std::move(graph)});
+  }
+  Graph whole = BuildGraph(codes, under_cap(kWhole), execution, progress);
+  if (execution.cancellation.Requested()) return std::nullopt;
+  RepairLinks(whole, codes, under_cap(kWhole), kIncomingLinks, execution);
+  if (execution.cancellation.Requested()) return std::nullopt;
+  return SegmentIndex{seed, cap, std::move(embeddings), std::move(whole)};
+}
+
+}  // namespace robustnn

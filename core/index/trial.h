@@ -1,0 +1,56 @@
+#ifndef ROBUSTNN_CORE_INDEX_TRIAL_H_
+#define ROBUSTNN_CORE_INDEX_TRIAL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/index/plan.h"
+#include "core/index/probes.h"
+#include "core/index/segment_index.h"
+
+namespace robustnn {
+
+// How one probe fared.
+struct Outcome {
+  double recall = 1;
+  // The distance of the last result; infinite if the probe went on to the scan.
+  double reach = 0;
+};
+
+// Tries plans on probes whose truth is known. Holds references to its arguments.
+class Trial {
+ public:
+  Trial(const PointSet& points, const SegmentIndex& index, std::span<const Probes> kinds, uint32_t limit,
+        const Execution& execution);
+
+  uint32_t limit() const { return limit_; }
+  bool cancelled() const { return execution_.cancellation.Requested(); }
+  // Processor time that the scan takes for a query alone, and for each query of a large batch.
+  double scan_seconds() const { return scan_seconds_; }
+  double shared_scan_seconds() const { return shared_scan_seconds_; }
+
+  // Recall is that of the kind of probe that did worst.
+  MeasuredPlan Measure(const Plan& plan);
+  // Those of the last Measure, kind after kind.
+  std::span<const Outcome> outcomes() const { return outcomes_; }
+
+ private:
+  double TimeScan(size_t queries, size_t together) const;
+  Outcome Run(const Plan& plan, const Probe& probe) const;
+
+  const PointSet& points_;
+  const SegmentIndex& index_;
+  std::span<const Probes> kinds_;
+  uint32_t limit_;
+  const Execution& execution_;
+  std::vector<const Probe*> probes_;
+  std::vector<Outcome> outcomes_;
+  double scan_seconds_;
+  double shared_scan_seconds_;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_TRIAL_H_

@@ -1,0 +1,40 @@
+#ifndef ROBUSTNN_CORE_INDEX_TWINS_H_
+#define ROBUSTNN_CORE_INDEX_TWINS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/distance/code_matrix.h"
+#include "core/index/point_set.h"
+
+namespace robustnn {
+
+// Rows with equal codes. A crowd of them would link only to each other and trap searches, so a
+// graph holds just the first of each kind, and the others follow it in a chain. Immutable.
+class Twins {
+ public:
+  explicit Twins(const CodeMatrix& codes);
+
+  // The row that stands for `row` in the graph.
+  uint32_t First(uint32_t row) const { return Has(row) ? chains_[row].first : row; }
+  // kNoRow after the last.
+  uint32_t Next(uint32_t row) const { return Has(row) ? chains_[row].next : kNoRow; }
+  bool Has(uint32_t row) const { return !twinned_.empty() && twinned_[row]; }
+
+  size_t MemoryBytes() const { return HeapBytes(chains_) + (twinned_.capacity() / 8); }
+
+ private:
+  struct Chain {
+    uint32_t first;
+    uint32_t next;
+  };
+
+  // Both are empty when all codes differ. The bits stay in cache, so rows without twins cost no miss.
+  std::vector<bool> twinned_;
+  std::vector<Chain> chains_;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_TWINS_H_

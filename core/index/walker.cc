@@ -1,0 +1,93 @@
+#include "core/index/walker.h"
+
+#include <algorithm>
+
+namespace robustnn {
+namespace {
+
+constexpr size_t kExpansionsPerPoll = 128;
+
+}  // namespace
+
+void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, size_t width,
+                   uint32_t hidden) {
+  graph_ = &graph;
+  codes_ = &codes;
+  query_ = &query;
+  width_ = std::clamp<size_t>(width, 1, codes.rows());
+  evaluations_ = 0;
+  beam_.Reset(width_);
+  visited_.Reset(codes.rows());
+  // A row with twins stays reachable for their sake.
+  if (hidden != kNoRow && !graph.twins.Has(hidden)) visited_.Admit({&hidden, 1}, kNoRow);
+}
+
+Candidate Walker::Offer(std::span<const uint32_t> rows) {
+  for (const uint32_t row : rows) PrefetchBytes(codes_->Row(row), codes_->stride());
+  if (sums_.size() < rows.size() + kSumsSlack) sums_.resize(rows.size() + kSumsSlack);
+  CappedSums(*query_, *codes_, rows, sums_.data());
+  evaluations_ += rows.size();
+  Candidate best{UINT32_MAX, kNoRow};
+  uint32_t ceiling = beam_.ceiling();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (sums_[i] >= ceiling) continue;
+    const Candidate candidate{sums_[i], rows[i]};
+    __builtin_prefetch(graph_->Links(candidate.row).data());
+    beam_.Insert(candidate);
+    ceiling = beam_.ceiling();
+    if (candidate.sum < best.sum) best = candidate;
+  }
+  return best;
+}
+
+void Walker::Seed(std::span<const uint32_t> rows) {
+  rows_.resize(rows.size());
+  std::ranges::transform(rows, rows_.begin(), [&](uint32_t row) { return graph_->twins.First(row); });
+  Offer(visited_.Admit(rows_, kNoRow));
+}
+
+void Walker::Descend() {
+  Graph::Tower tower = graph_->entry;
+  uint32_t sum = Offer(visited_.Admit({&tower.row, 1}, kNoRow)).sum;
+  for (int level = graph_->top_level; level > 0;) {
+    const std::span list(&graph_->upper_links[graph_->UpperListOffset(tower, level)], graph_->upper_degree);
+    const Candidate best = Offer(visited_.Admit(list, tower.row));
+    if (best.sum < sum) {
+      sum = best.sum;
+      tower = {best.row, *(&*std::ranges::find(list, best.row) + graph_->upper_degree)};
+    } else {
+      --level;
+    }
+  }
+  // Only a hidden entry point leaves the beam empty.
+  if (beam_.size() == 0) Offer(visited_.Admit(graph_->Links(tower.row), tower.row));
+}
+
+void Walker::Refresh() {
+  rows_.resize(beam_.size());
+  for (size_t rank = 0; rank < rows_.size(); ++rank) rows_[rank] = beam_[rank].row;
+  beam_.Reset(width_);
+  Offer(rows_);
+}
+
+void Walker::Walk(const Cancellation& cancellation) {
+  for (size_t expansions = 1; beam_.HasUnexpanded(); ++expansions) {
+    if (expansions % kExpansionsPerPoll == 0 && cancellation.Requested()) return;
+    const uint32_t row = beam_.Expand();
+    if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), graph_->degree * sizeof(uint32_t));
+    Offer(visited_.Admit(graph_->Links(row), row));
+  }
+}
+
+void Walker::Collect(size_t count, size_t twins, std::vector<Candidate>& out) const {
+  out.clear();
+  for (size_t rank = 0; rank < std::min(count, beam_.size()); ++rank) {
+    Candidate candidate = beam_[rank];
+    out.push_back(candidate);
+    for (; twins > 0 && (candidate.row = graph_->twins.Next(candidate.row)) != kNoRow; --twins) {
+      out.push_back(candidate);
+    }
+  }
+}
+
+}  // namespace robustnn

@@ -1,0 +1,63 @@
+#ifndef ROBUSTNN_CORE_INDEX_WALKER_H_
+#define ROBUSTNN_CORE_INDEX_WALKER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/distance/capped_query.h"
+#include "core/distance/code_matrix.h"
+#include "core/index/beam.h"
+#include "core/index/graph.h"
+#include "core/index/visited_rows.h"
+#include "core/runtime/cancellation.h"
+
+namespace robustnn {
+
+// Best-first search of a Graph under a capped distance. It keeps its memory from one search to
+// the next, and belongs to one thread.
+class Walker {
+ public:
+  // Begins a search that keeps `width` candidates and avoids the row `hidden`. The references must
+  // stay valid until the next Start.
+  void Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, size_t width,
+             uint32_t hidden = kNoRow);
+
+  // Scores rows found by other means.
+  void Seed(std::span<const uint32_t> rows);
+
+  // Seeds the search by a greedy descent through the upper levels.
+  void Descend();
+
+  // Scores the candidates again, after the query's cap has changed.
+  void Refresh();
+
+  // Follows links until every candidate has been expanded.
+  void Walk(const Cancellation& cancellation);
+
+  // The best `count` candidates, in order, with up to `twins` of their twins among them.
+  void Collect(size_t count, size_t twins, std::vector<Candidate>& out) const;
+
+  const Beam& beam() const { return beam_; }
+  // Capped sums computed since Start.
+  uint64_t evaluations() const { return evaluations_; }
+
+ private:
+  // Offers the beam each of `rows`, and returns the best of them.
+  Candidate Offer(std::span<const uint32_t> rows);
+
+  const Graph* graph_ = nullptr;
+  const CodeMatrix* codes_ = nullptr;
+  const CappedQuery* query_ = nullptr;
+  size_t width_ = 0;
+  uint64_t evaluations_ = 0;
+  Beam beam_;
+  VisitedRows visited_;
+  std::vector<uint32_t> rows_;
+  std::vector<uint32_t> sums_;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_INDEX_WALKER_H_
