@@ -1,0 +1,29 @@
+#ifndef ROBUSTNN_SERVER_STATE_COLLECTOR_H_
+#define ROBUSTNN_SERVER_STATE_COLLECTOR_H_
+
+#include <vector>
+
+#include "core/collection/catalog.h"
+#include "prometheus/collectable.h"
+#include "prometheus/metric_family.h"
+#include "server/admission_gate.h"
+
+namespace robustnn::server {
+
+// Reports the queue, the process's memory and every collection. It reads them at scrape time, so
+// the series of a dropped collection vanish with it. Thread-safe.
+class StateCollector final : public prometheus::Collectable {
+ public:
+  // Both must outlive the collector.
+  StateCollector(const Catalog& catalog, const AdmissionGate& gate) : catalog_(catalog), gate_(gate) {}
+
+  std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  const Catalog& catalog_;
+  const AdmissionGate& gate_;
+};
+
+}  // namespace robustnn::server
+
+#endif  // ROBUSTNN_SERVER_STATE_COLLECTOR_H_

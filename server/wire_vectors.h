@@ -1,0 +1,56 @@
+#ifndef ROBUSTNN_SERVER_WIRE_VECTORS_H_
+#define ROBUSTNN_SERVER_WIRE_VECTORS_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/distance/vectors.h"
+#include "robustnn/v1/points.pb.h"
+#include "robustnn/v1/vectors.pb.h"
+
+// Reads the vectors of a request. Only their shape on the wire is checked here, with
+// INVALID_ARGUMENT naming the field; the engine checks dimensions and values.
+namespace robustnn::server {
+
+// Rows for the engine. Packed rows stay in their request, which must outlive this; rows sent one by
+// one are gathered into a buffer that this owns.
+class WireVectors {
+ public:
+  explicit WireVectors(VectorsView borrowed) : view_(borrowed) {}
+  WireVectors(std::vector<float> gathered, size_t dimension)
+      : gathered_(std::make_unique<std::vector<float>>(std::move(gathered))),
+        view_(VectorsView::Of(*gathered_, dimension)) {}
+
+  VectorsView view() const { return view_; }
+
+ private:
+  // Behind a pointer, so that this can be moved but not copied away from the buffer that it views.
+  std::unique_ptr<const std::vector<float>> gathered_;
+  VectorsView view_;
+};
+
+struct WirePoints {
+  std::vector<std::string> ids;
+  WireVectors vectors;
+};
+
+// `field` is the name to use in an error.
+absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_view field);
+
+// One row, which stays in `query`.
+absl::StatusOr<VectorsView> ReadQuery(const v1::Vector& query);
+
+// The `queries` and `packed` fields of a request, of which one must be set. `packed` is null if unset.
+absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
+                                        const v1::PackedVectors* packed);
+
+absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request);
+
+}  // namespace robustnn::server
+
+#endif  // ROBUSTNN_SERVER_WIRE_VECTORS_H_

@@ -1,0 +1,34 @@
+#include "server/listen_address.h"
+
+#include <string>
+
+#include "gtest/gtest.h"
+
+namespace robustnn::server {
+namespace {
+
+std::string Resolved(const std::string& text) {
+  const auto address = ResolveListenAddress(text);
+  return address.ok() ? address->ToString() : address.status().ToString();
+}
+
+TEST(ListenAddressTest, APortAloneMeansLoopback) {
+  EXPECT_EQ(Resolved("9464"), "127.0.0.1:9464");
+  EXPECT_EQ(Resolved(":0"), "127.0.0.1:0");
+}
+
+TEST(ListenAddressTest, KeepsNumericAddresses) {
+  EXPECT_EQ(Resolved("0.0.0.0:65535"), "0.0.0.0:65535");
+  EXPECT_EQ(Resolved("[::1]:80"), "[::1]:80");
+}
+
+TEST(ListenAddressTest, ANameBecomesOneAddress) { EXPECT_EQ(Resolved("localhost:80"), "127.0.0.1:80"); }
+
+TEST(ListenAddressTest, RefusesWhatHasNoValidPort) {
+  for (const char* text : {"", "localhost", "localhost:", "127.0.0.1:65536", "127.0.0.1:-1", "::1", "[::1]", "a:b"}) {
+    EXPECT_TRUE(absl::IsInvalidArgument(ResolveListenAddress(text).status())) << text;
+  }
+}
+
+}  // namespace
+}  // namespace robustnn::server
