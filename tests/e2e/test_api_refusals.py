@@ -1,0 +1,179 @@
+"""Bad requests get the right code and a message that names the cause, and change nothing."""
+
+import math
+
+import grpc
+import numpy as np
+import pytest
+
+from calls import assert_refused, create, load, packed, search, search_batch
+from stubs import pb
+
+MAX = 2**32 - 1
+NOT_FINITE = [math.nan, math.inf, -math.inf]
+GOOD = {"values": [1, 2, 3, 4]}
+BAD_VECTORS = [
+    ({}, "is empty"),
+    ({"values": [1, 2, 3, 4], "uint8": b"1234"}, "several forms"),
+    ({"float32": b"12345"}, "float32 has 5 bytes"),
+    ({"values": [1, 2, 3]}, "dimension 3"),
+    *[({"values": [1, 2, value, 4]}, "coordinate 2") for value in NOT_FINITE],
+]
+BAD_PACKED = [
+    ({"dimension": 0, "data": bytes(16)}, "dimension is 0"),
+    ({"dimension": MAX, "data": bytes(16)}, "data has 16 bytes"),
+    ({"dimension": 4, "data": bytes(17)}, "data has 17 bytes"),
+    ({"dimension": 4, "data": bytes(16), "element_type": 7}, "element_type is 7"),
+    ({"dimension": 16, "data": bytes(16), "element_type": pb.ELEMENT_TYPE_UINT8}, "dimension 16"),
+]
+BAD_DISTANCES = [
+    *[({"p": p}, "p is") for p in [0, -1, *NOT_FINITE]],
+    *[({"ignore": ignore}, f"ignore is {ignore}") for ignore in [4, MAX]],
+    *[({"ignore_share": share}, "ignore_share is") for share in [-0.1, 1, *NOT_FINITE]],
+]
+
+
+@pytest.fixture(scope="module")
+def server(module_server):
+    load(module_server, "four", np.eye(4))
+    load(module_server, "bytes", np.eye(4, dtype=np.uint8))
+    yield module_server
+    collections = module_server.stub.ListCollections(pb.ListCollectionsRequest()).collections
+    assert [(collection.name, collection.points) for collection in collections] == [("bytes", 4), ("four", 4)]
+
+
+def assert_invalid(server, method, *phrases, **fields):
+    request = getattr(pb, method + "Request")(**{"collection": "four", **fields})
+    assert_refused(lambda: getattr(server.stub, method)(request), "INVALID_ARGUMENT", *phrases)
+
+
+@pytest.mark.parametrize("method", ["DescribeCollection", "DropCollection", "AddPoints", "Search", "SearchBatch",
+                                    "Tune"])
+def test_unknown_collection(server, method):
+    request = getattr(pb, method + "Request")(collection="absent")
+    assert_refused(lambda: getattr(server.stub, method)(request), "NOT_FOUND", "absent")
+
+
+@pytest.mark.parametrize("name", ["", "a b", "../a", "é", "a\nb\0", "x" * 129, "\n" * 100_000], ids=lambda n: n[:8])
+def test_bad_name(server, name):
+    with pytest.raises(grpc.RpcError) as failure:
+        create(server, name, dimension=4)
+    message = failure.value.details()
+    assert failure.value.code().name == "INVALID_ARGUMENT"
+    assert "collection name" in message and message.isprintable() and len(message) < 1100
+
+
+@pytest.mark.parametrize("settings, phrase", [
+    *[({"dimension": dimension}, f"dimension is {dimension}") for dimension in [0, 65_537, MAX]],
+    *[({"element_type": value}, f"element_type is {value}") for value in [-1, 3, 2**31 - 1]],
+    *[({"index": {"delta": delta}}, "delta is") for delta in [0, 0.36, *NOT_FINITE]],
+    *[({"distance": distance}, phrase) for distance, phrase in BAD_DISTANCES],
+])
+def test_bad_settings(server, settings, phrase):
+    assert_invalid(server, "CreateCollection", phrase, collection="new", settings={"dimension": 4, **settings})
+
+
+@pytest.mark.parametrize("options, phrase", [
+    *[({"limit": limit}, f"limit is {limit}") for limit in [0, 10_001, MAX]],
+    *[({"recall": recall}, "recall is") for recall in [0, 1.01, *NOT_FINITE]],
+    *[({"distance": distance}, phrase) for distance, phrase in BAD_DISTANCES],
+    *[({"effort": {"embedding_width": width}}, f"embedding_width is {width}") for width in [0, MAX]],
+    ({"effort": {"walk_width": MAX}}, f"walk_width is {MAX}"),
+    ({"effort": {"embeddings": 0, "walk_width": 0}}, "both 0"),
+    *[({"effort": {"stop_distance": distance}}, "stop_distance is") for distance in [-1, *NOT_FINITE]],
+    ({"exact": True, "recall": 0.5}, "at most one"),
+    ({"exact": True, "effort": {}}, "at most one"),
+])
+def test_bad_search_options(server, options, phrase):
+    assert_invalid(server, "Search", phrase, query=GOOD, options=options)
+    assert_invalid(server, "SearchBatch", phrase, queries=[GOOD], options=options)
+
+
+@pytest.mark.parametrize("options", [
+    {"limit": 10_000}, {"recall": 1}, {"recall": 5e-324}, {"distance": {"ignore": 3}},
+    {"distance": {"ignore_share": 0}}, {"effort": {"embeddings": MAX - 1}}, {"effort": {"walk_width": 0}},
+])
+def test_extreme_options_that_are_allowed(server, options):
+    assert len(search(server, "four", [1e30, 1e-45, 0, 0], **options).neighbors) == 4
+
+
+@pytest.mark.parametrize("vector, phrase", BAD_VECTORS)
+def test_bad_vector(server, vector, phrase):
+    assert_invalid(server, "Search", "query", phrase, query=vector)
+    assert_invalid(server, "SearchBatch", phrase, queries=[GOOD, vector])
+    assert_invalid(server, "Tune", phrase, queries=[GOOD] * 50 + [vector])
+    assert_invalid(server, "AddPoints", phrase, points=[{"id": "a", "vector": GOOD}, {"id": "b", "vector": vector}])
+
+
+@pytest.mark.parametrize("vectors, phrase", BAD_PACKED)
+def test_bad_packed_vectors(server, vectors, phrase):
+    assert_invalid(server, "SearchBatch", phrase, packed=vectors)
+    assert_invalid(server, "Tune", phrase, packed=vectors)
+    assert_invalid(server, "AddPoints", phrase, packed={"ids": ["a"], "vectors": vectors})
+
+
+def test_a_ragged_row_is_named(server):
+    vectors = [GOOD, GOOD, {"values": [1]}]
+    assert_invalid(server, "SearchBatch", "queries[2] has dimension 1", queries=vectors)
+    assert_invalid(server, "AddPoints", "points[2].vector has dimension 1", points=[{"vector": v} for v in vectors])
+
+
+def test_a_batch_has_exactly_one_form(server):
+    one_row = packed(np.ones((1, 4)))
+    assert_invalid(server, "SearchBatch", "both set", queries=[GOOD], packed=one_row)
+    assert_invalid(server, "AddPoints", "both set", points=[{"id": "a", "vector": GOOD}],
+                   packed={"ids": ["b"], "vectors": one_row})
+    for method in ["AddPoints", "SearchBatch", "Tune"]:
+        assert_invalid(server, method, "the batch is empty")
+    assert_invalid(server, "Search", "query is empty")
+    assert_invalid(server, "SearchBatch", "no queries", packed={"dimension": 4})
+    assert_invalid(server, "AddPoints", "no points", packed={"vectors": {"dimension": 4}})
+
+
+@pytest.mark.parametrize("ids, code, phrase", [
+    (["a"], "INVALID_ARGUMENT", "1 ids but 2 vectors"),
+    (["a", ""], "INVALID_ARGUMENT", "0 bytes"),
+    (["a", "x" * 513], "INVALID_ARGUMENT", "513 bytes"),
+    (["a", "a"], "INVALID_ARGUMENT", "twice"),
+    (["a", "3"], "ALREADY_EXISTS", '"3"'),
+])
+def test_a_refused_batch_stores_nothing(start_server, ids, code, phrase):
+    server = start_server()
+    load(server, "four", np.eye(4))
+
+    def add(*ids):
+        points = {"ids": ids, "vectors": packed(np.ones((2, 4)))}
+        return server.stub.AddPoints(pb.AddPointsRequest(collection="four", packed=points))
+
+    assert_refused(lambda: add(*ids), code, phrase)
+    assert sorted(neighbor.id for neighbor in search(server, "four", [1] * 4).neighbors) == ["0", "1", "2", "3"]
+    assert add("a", "b").added == 2
+
+
+@pytest.mark.parametrize("value", [-1, 0.5, 256, math.nan])
+def test_a_uint8_collection_holds_only_bytes(server, value):
+    assert_invalid(server, "AddPoints", "0 to 255", collection="bytes",
+                   points=[{"id": "a", "vector": {"values": [0, value, 0, 0]}}])
+
+
+def test_bad_tuning(server):
+    assert_invalid(server, "Tune", "tuning queries is 49", queries=[GOOD] * 49)
+    assert_invalid(server, "Tune", "tuning queries is 10001", packed=packed(np.ones((10_001, 4))))
+    assert_invalid(server, "Tune", "exact", queries=[GOOD] * 50, options={"exact": True})
+    assert_invalid(server, "Tune", "recall is nan", queries=[GOOD] * 50, options={"recall": math.nan})
+
+
+def test_too_many_results(server):
+    assert_refused(lambda: search_batch(server, "four", np.ones((101, 4)), limit=10_000), "INVALID_ARGUMENT", "split")
+
+
+def test_a_request_over_64_mib(server):
+    queries = np.zeros((2**24, 4), np.uint8)
+    assert_refused(lambda: search_batch(server, "four", queries), "RESOURCE_EXHAUSTED", str(2**26))
+
+
+@pytest.mark.parametrize("message", [b"\xff\xff\xff", b"\x0a\x01\xff"], ids=["not protobuf", "not UTF-8"])
+def test_a_malformed_message_is_refused_without_a_log_line(server, message):
+    log = server.log()
+    assert_refused(lambda: server.channel.unary_unary("/robustnn.v1.RobustNN/Search")(message), "INTERNAL")
+    assert server.log() == log
