@@ -1,0 +1,43 @@
+// What a careful engineer would build without robustnn, timed on one core.
+//
+//   truth    only write the truth file, which any section does if it is absent
+//   scan     the trimmed distance to every row, and a plain Lp scan
+//   blas     one matrix product for all queries, then re-ranking
+//   l1, l2   hnswlib under that metric, over-fetching, then re-ranking
+//   trimmed  hnswlib built and searched with the trimmed distance as a custom space
+
+#include <filesystem>
+
+#include "core/runtime/status_macros.h"
+#include "tests/bench/command_line.h"
+#include "tests/bench/judge.h"
+#include "tests/bench/rivals/blas.h"
+#include "tests/bench/rivals/graph.h"
+#include "tests/bench/rivals/scan.h"
+
+namespace robustnn::bench {
+namespace {
+
+absl::Status MeasureRivals(const Workload& workload, const Sections& sections) {
+  if (!std::filesystem::exists(workload.TruthFile())) WriteTruth(workload);
+  ASSIGN_OR_RETURN(const Judge judge, Judge::Load(workload));
+  double best_rate = sections.contains("scan") ? MeasureScans(workload, judge) : 0;
+  if (sections.contains("blas")) MeasureBlas(workload, judge);
+  // The likeliest winner goes first, so that the others give up sooner.
+  for (const GraphRival& rival : {
+           GraphRival{.name = "trimmed", .distance = workload.trimmed},
+           GraphRival{.name = "l1", .distance = PlainDistance(workload.base.type, 1), .fetch_divisors = {1, 2, 4}},
+           GraphRival{.name = "l2", .distance = PlainDistance(workload.base.type, 2), .fetch_divisors = {1, 2, 4}},
+       }) {
+    if (sections.contains(rival.name)) best_rate = MeasureGraph(workload, judge, rival, best_rate);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace robustnn::bench
+
+int main(int argc, char** argv) {
+  return robustnn::bench::RunSections({argv, argv + argc}, {"truth", "scan", "blas", "l1", "l2", "trimmed"},
+                                      robustnn::bench::MeasureRivals);
+}
