@@ -1,0 +1,88 @@
+"""What `./dev run` shows, on a part of the images."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import terminal_pictures
+from server_process import binary, wait_until
+from stubs import REPOSITORY
+
+
+def command(folder, *server_flags):
+    return [sys.executable, REPOSITORY / "examples/demo.py", "--bin", binary("robustnn").parent,
+            "--queries", folder / "occluded.npy", "--points", "2500", "--", "--metrics-listen", "off", *server_flags]
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """The demo in a process group of its own, writing to `output`."""
+    with (tmp_path / "output").open("w") as output:
+        process = subprocess.Popen(command(tmp_path, "--listen", "127.0.0.1:0"), stdout=output, stderr=output,
+                                   start_new_session=True)
+    yield process
+    if group_is_alive(process):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def group_is_alive(leader):
+    try:
+        os.killpg(leader.pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def output_once(demo, path, text):
+    wait_until(lambda: text in path.read_text() or demo.poll() is not None, text, seconds=300)
+    assert text in path.read_text()
+    return path.read_text()
+
+
+def test_ignoring_finds_the_class_more_often_and_the_suggested_commands_work(demo, tmp_path):
+    output = output_once(demo, tmp_path / "output", "Ctrl-C")
+    plain, robust = map(int, re.search(r"(\d+)% with --ignore 0 and (\d+)% with --ignore 144", output).groups())
+    assert robust > plain
+    assert [query == first for query, first in re.findall(r"query: (.+?)   1\. (.+?)   2\.", output)] == [False, True]
+    assert "\x1b" not in output
+
+    suggested = re.findall(r"^  (\S*robustnn --server .*)$", output, re.MULTILINE)
+    assert len(suggested) == 2
+    for line in suggested:
+        assert subprocess.check_output(shlex.split(line))
+
+    demo.terminate()
+    assert demo.wait(timeout=60) == 0
+    assert not group_is_alive(demo)
+
+
+def test_ctrl_c_while_loading_leaves_no_process(demo, tmp_path):
+    output_once(demo, tmp_path / "output", "Loading")
+    os.killpg(demo.pid, signal.SIGINT)
+    assert demo.wait(timeout=60) == 0
+    assert not group_is_alive(demo)
+    assert "Traceback" not in (tmp_path / "output").read_text()
+
+
+def test_a_server_that_cannot_start_ends_the_demo_with_its_message(server, tmp_path):
+    result = subprocess.run(command(tmp_path, "--listen", server.address), capture_output=True, text=True, timeout=60)
+    assert result.returncode != 0
+    assert server.address in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_pictures_put_two_pixels_in_a_character_and_fit_the_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "88")
+    image = np.zeros((28, 28), np.uint8)
+    image[0, 0] = 255
+    lines = terminal_pictures.side_by_side([(caption, image.ravel()) for caption in "abcd"]).splitlines()
+    assert lines[0].startswith("\x1b[38;5;255;48;5;232m\N{UPPER HALF BLOCK}\x1b[38;5;232;48;5;232m")
+    assert len(lines) == 15
+    assert lines[-1].split() == ["a", "b", "c"]

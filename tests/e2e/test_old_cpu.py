@@ -1,0 +1,47 @@
+"""The programs choose their instructions at run time, so they work on a processor without AVX."""
+
+import csv
+import platform
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+
+from server_process import binary
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an old x86-64 processor")
+
+IGNORE = 4
+
+
+@pytest.fixture
+def emulated_binaries(tmp_path, monkeypatch):
+    """Points binary() at wrappers that run each program on an emulated processor of 2008."""
+    for name in ("robustnn", "robustnn-server"):
+        wrapper = tmp_path / name
+        wrapper.write_text(f'#!/bin/sh\nexec qemu-x86_64 -cpu Nehalem {shlex.quote(str(binary(name)))} "$@"\n')
+        wrapper.chmod(0o755)
+    monkeypatch.setenv("ROBUSTNN_BIN", str(tmp_path))
+
+
+@pytest.mark.parametrize("element_type, p", [(np.uint8, 1), (np.float32, 2)])
+def test_damaged_copies_find_their_originals(emulated_binaries, start_server, tmp_path, element_type, p):
+    points = np.random.default_rng(1).integers(0, 100, (2100, 40)).astype(element_type)
+    queries = points[:20] + 1
+    queries[:, :IGNORE] = 255
+    np.save(tmp_path / "points.npy", points)
+    np.save(tmp_path / "queries.npy", queries)
+    server = start_server()
+
+    def cli(*arguments):
+        command = [binary("robustnn"), "--server", server.address, *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300)
+
+    cli("import", "old", "points.npy", f"--ignore={IGNORE}", f"--p={p}")
+    assert server.describe("old").embeddings > 0
+    for mode in (["--exact"], []):
+        printed = cli("search", "old", "queries.npy", "--limit=1", "--format=csv", *mode)
+        rows = list(csv.DictReader(printed.splitlines()))
+        assert [int(row["id"]) for row in rows] == list(range(len(queries)))
+        assert [float(row["distance"]) for row in rows] == pytest.approx([(40 - IGNORE) ** (1 / p)] * len(queries))
