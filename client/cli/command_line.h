@@ -1,0 +1,36 @@
+#ifndef ROBUSTNN_CLIENT_CLI_COMMAND_LINE_H_
+#define ROBUSTNN_CLIENT_CLI_COMMAND_LINE_H_
+
+#include <string>
+#include <variant>
+
+#include "absl/status/statusor.h"
+#include "client/cli/collections.h"
+#include "client/cli/evaluate.h"
+#include "client/cli/health.h"
+#include "client/cli/import.h"
+#include "client/cli/printer.h"
+#include "client/cli/search.h"
+#include "client/cli/tune.h"
+#include "client/cpp/client.h"
+
+namespace robustnn::cli {
+
+// Each verb is a struct of its arguments and an overload of Run.
+using Command = std::variant<ImportCommand, SearchCommand, TuneCommand, EvaluateCommand, DescribeCommand, ListCommand,
+                             DropCommand, HealthCommand>;
+
+struct Invocation {
+  // The answer to --help or --version. If it is not empty, there is nothing to run.
+  std::string help;
+  client::ClientOptions connection;
+  Format format = Format::kTable;
+  Command command;
+};
+
+// INVALID_ARGUMENT names the argument that is wrong.
+absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_COMMAND_LINE_H_

@@ -1,0 +1,107 @@
+#include "client/cli/flag_values.h"
+
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "client/cli/value_text.h"
+#include "fmt/format.h"
+
+namespace robustnn::cli {
+namespace {
+
+absl::Status Expected(std::string_view what, std::string_view text) {
+  return absl::InvalidArgumentError(fmt::format("expected {}, not {:?}", what, text));
+}
+
+template <typename Integer>
+absl::StatusOr<Integer> ParseInteger(const std::string& text, Integer least, Integer most) {
+  Integer value = 0;
+  if (absl::SimpleAtoi(text, &value) && value >= least && value <= most) return value;
+  return Expected(fmt::format("a whole number from {} to {}", least, most), text);
+}
+
+}  // namespace
+
+absl::StatusOr<uint32_t> ParseCount(const std::string& text) { return ParseInteger<uint32_t>(text, 0, UINT32_MAX); }
+
+absl::StatusOr<uint32_t> ParsePositiveCount(const std::string& text) {
+  return ParseInteger<uint32_t>(text, 1, UINT32_MAX);
+}
+
+absl::StatusOr<uint64_t> ParseFirstId(const std::string& text) { return ParseInteger<uint64_t>(text, 0, INT64_MAX); }
+
+absl::StatusOr<double> ParseNumber(const std::string& text) {
+  double value = 0;
+  if (absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 0) return value;
+  return Expected("a number that is not negative", text);
+}
+
+absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds) {
+  constexpr double kMaxSeconds = 1e6;
+  const double value = ParseNumber(seconds).value_or(0);
+  if (value == 0 || value > kMaxSeconds) return Expected("seconds, above 0 and at most 1000000", seconds);
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(value));
+}
+
+absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text) {
+  v1::Distance distance;
+  if (text.ends_with('%')) {
+    const absl::StatusOr<double> percent = ParseNumber(text.substr(0, text.size() - 1));
+    if (percent.ok() && *percent < 100) distance.set_ignore_share(*percent / 100);
+  } else if (const absl::StatusOr<uint32_t> count = ParseCount(text); count.ok()) {
+    distance.set_ignore(*count);
+  }
+  if (distance.dropped_case() != v1::Distance::DROPPED_NOT_SET) return distance;
+  return Expected("a count such as 3, or a share below 100% such as 5%", text);
+}
+
+absl::StatusOr<RowRange> ParseRows(const std::string& text) {
+  const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits(':', 1));
+  RowRange range;
+  const bool readable =
+      absl::SimpleAtoi(ends.first, &range.first) && (ends.second.empty() || absl::SimpleAtoi(ends.second, &range.end));
+  if (text.find(':') == std::string::npos) range.end = range.first + 1;
+  if (readable && range.first < range.end) return range;
+  return Expected("ROW, FIRST: or FIRST:END with END above FIRST, counting from 0", text);
+}
+
+absl::StatusOr<std::vector<float>> ParseVector(const std::string& text) {
+  std::vector<float> values;
+  for (const absl::string_view number : absl::StrSplit(text, ',')) {
+    if (!absl::SimpleAtof(number, &values.emplace_back())) {
+      return Expected("numbers separated by commas", std::string(number));
+    }
+  }
+  return values;
+}
+
+absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text) {
+  for (const v1::ElementType type : {v1::ELEMENT_TYPE_FLOAT32, v1::ELEMENT_TYPE_UINT8}) {
+    if (text == ElementTypeText(type)) return type;
+  }
+  return Expected("float32 or uint8", text);
+}
+
+absl::StatusOr<Format> ParseFormat(const std::string& text) {
+  if (text == "table") return Format::kTable;
+  if (text == "csv") return Format::kCsv;
+  if (text == "json") return Format::kJson;
+  return Expected("table, csv or json", text);
+}
+
+absl::StatusOr<std::string> ParseUtf8(const std::string& text) {
+  if (IsUtf8(text)) return text;
+  return Expected("UTF-8 text", text);
+}
+
+std::string IgnoreText(const v1::Distance& distance) {
+  if (distance.has_ignore_share()) return fmt::format("{:.12g}%", 100 * distance.ignore_share());
+  return fmt::to_string(distance.ignore());
+}
+
+std::string ElementTypeText(v1::ElementType type) { return type == v1::ELEMENT_TYPE_UINT8 ? "uint8" : "float32"; }
+
+}  // namespace robustnn::cli

@@ -1,0 +1,51 @@
+#ifndef ROBUSTNN_CLIENT_CLI_FLAG_VALUES_H_
+#define ROBUSTNN_CLIENT_CLI_FLAG_VALUES_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/printer.h"
+#include "robustnn/v1/distance.pb.h"
+#include "robustnn/v1/vectors.pb.h"
+
+namespace robustnn::cli {
+
+// Rows from `first` up to, but not including, `end`.
+struct RowRange {
+  size_t first = 0;
+  size_t end = std::numeric_limits<size_t>::max();
+};
+
+// Each of these reads a flag's value, or says what was expected. Ranges that belong to the API, such
+// as that of --limit, are left to the server.
+
+// A decimal whole number.
+absl::StatusOr<uint32_t> ParseCount(const std::string& text);
+absl::StatusOr<uint32_t> ParsePositiveCount(const std::string& text);
+// Small enough that adding a row number cannot overflow.
+absl::StatusOr<uint64_t> ParseFirstId(const std::string& text);
+// Finite and not negative.
+absl::StatusOr<double> ParseNumber(const std::string& text);
+absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds);
+// "3" or "5%", as a Distance with only that field set.
+absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text);
+// "7" for one row, "7:10" for three, "7:" for all from there.
+absl::StatusOr<RowRange> ParseRows(const std::string& text);
+// "1,2,1,5".
+absl::StatusOr<std::vector<float>> ParseVector(const std::string& text);
+absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text);
+absl::StatusOr<Format> ParseFormat(const std::string& text);
+absl::StatusOr<std::string> ParseUtf8(const std::string& text);
+
+// The reverse of ParseIgnore and ParseElementType.
+std::string IgnoreText(const v1::Distance& distance);
+std::string ElementTypeText(v1::ElementType type);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_FLAG_VALUES_H_

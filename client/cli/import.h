@@ -1,0 +1,29 @@
+#ifndef ROBUSTNN_CLIENT_CLI_IMPORT_H_
+#define ROBUSTNN_CLIENT_CLI_IMPORT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "client/cli/printer.h"
+#include "client/cpp/client.h"
+
+namespace robustnn::cli {
+
+// Stores a file's rows as points, creating the collection if it is absent.
+struct ImportCommand {
+  std::string collection;
+  std::string file;
+  // Only what flags have set. An existing collection must agree with it.
+  v1::CollectionSettings settings;
+  // Row i gets the id `id_prefix` followed by `first_id` + i.
+  std::string id_prefix;
+  uint64_t first_id = 0;
+  bool no_wait = false;
+};
+
+absl::Status Run(const ImportCommand& command, const client::Client& client, const Output& output);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_IMPORT_H_

@@ -1,0 +1,56 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+#include <iostream>
+#include <string>
+#include <variant>
+
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "client/cli/command_line.h"
+#include "client/cli/progress.h"
+#include "core/runtime/status_macros.h"
+
+namespace robustnn::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+// The number of a closed stream would go to the next file or socket opened, and our output with it.
+// Writing to a read-only /dev/null fails as writing to a closed stream does.
+void ReserveClosedStreams() {
+  int descriptor = open("/dev/null", O_RDONLY);
+  while (descriptor >= 0 && descriptor <= STDERR_FILENO) descriptor = open("/dev/null", O_RDONLY);
+  if (descriptor >= 0) close(descriptor);
+}
+
+absl::Status Execute(int argc, const char* const* argv) {
+  ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(argc, argv));
+  if (!invocation.help.empty()) return Flush(std::cout << invocation.help);
+  const client::Client client(invocation.connection);
+  const Output output = {.stream = &std::cout, .format = invocation.format};
+  return std::visit([&](const auto& command) { return Run(command, client, output); }, invocation.command);
+}
+
+int Report(const absl::Status& status) {
+  if (status.ok()) return 0;
+  Note("robustnn: " + std::string(status.message()));
+  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsAlreadyExists(status);
+  return bad_input ? kBadInput : kFailure;
+}
+
+}  // namespace
+}  // namespace robustnn::cli
+
+int main(int argc, char** argv) {
+  // Debian's Abseil leaves this on, which slows every lock inside gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  robustnn::cli::ReserveClosedStreams();
+  try {
+    return robustnn::cli::Report(robustnn::cli::Execute(argc, argv));
+  } catch (const std::exception& error) {
+    return robustnn::cli::Report(absl::InternalError(error.what()));
+  }
+}

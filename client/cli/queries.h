@@ -1,0 +1,31 @@
+#ifndef ROBUSTNN_CLIENT_CLI_QUERIES_H_
+#define ROBUSTNN_CLIENT_CLI_QUERIES_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/flag_values.h"
+#include "client/files/vector_batch.h"
+#include "client/files/vector_reader.h"
+
+namespace robustnn::cli {
+
+// Where a verb's queries come from: `vector` if it has values, or else `rows` of `file`.
+struct QuerySource {
+  std::string file;
+  RowRange rows;
+  std::vector<float> vector;
+};
+
+// A reader of just those queries. A range that runs past the end of the file stops there.
+absl::StatusOr<std::unique_ptr<files::VectorReader>> OpenQueries(const QuerySource& source);
+
+// Up to `count` rows, evenly spread over all that the unread `reader` has. Holds only those in memory.
+absl::StatusOr<files::VectorBatch> ReadEvenSample(files::VectorReader& reader, size_t count);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_QUERIES_H_

@@ -1,0 +1,24 @@
+#ifndef ROBUSTNN_CLIENT_CLI_SEARCH_H_
+#define ROBUSTNN_CLIENT_CLI_SEARCH_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "client/cli/printer.h"
+#include "client/cli/queries.h"
+#include "client/cpp/client.h"
+
+namespace robustnn::cli {
+
+// Prints the nearest points to each query, a batch at a time.
+struct SearchCommand {
+  std::string collection;
+  QuerySource queries;
+  v1::SearchOptions options;
+};
+
+absl::Status Run(const SearchCommand& command, const client::Client& client, const Output& output);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_SEARCH_H_
