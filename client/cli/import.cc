@@ -17,6 +17,12 @@
 namespace robustnn::cli {
 namespace {
 
+// Lets "5%" agree with the count that it comes to. The slack keeps 29% of 100 from rounding down to 28.
+uint32_t IgnoreCount(const v1::Distance& distance, uint32_t dimension) {
+  if (!distance.has_ignore_share()) return distance.ignore();
+  return static_cast<uint32_t>((distance.ignore_share() * dimension) + 1e-9);
+}
+
 absl::Status CheckFlagsAgree(const v1::CollectionSettings& flags, const v1::Collection& existing) {
   const auto check = [&](std::string_view flag, bool is_given, const auto& given, const auto& fixed) {
     if (!is_given || given == fixed) return absl::OkStatus();
@@ -26,8 +32,10 @@ absl::Status CheckFlagsAgree(const v1::CollectionSettings& flags, const v1::Coll
   };
   const v1::CollectionSettings& settings = existing.settings();
   RETURN_IF_ERROR(check("--p", flags.distance().has_p(), flags.distance().p(), settings.distance().p()));
-  RETURN_IF_ERROR(check("--ignore", flags.distance().dropped_case() != v1::Distance::DROPPED_NOT_SET,
-                        IgnoreText(flags.distance()), IgnoreText(settings.distance())));
+  if (IgnoreCount(flags.distance(), settings.dimension()) != IgnoreCount(settings.distance(), settings.dimension())) {
+    RETURN_IF_ERROR(check("--ignore", flags.distance().dropped_case() != v1::Distance::DROPPED_NOT_SET,
+                          IgnoreText(flags.distance()), IgnoreText(settings.distance())));
+  }
   RETURN_IF_ERROR(check("--delta", flags.index().has_delta(), flags.index().delta(), settings.index().delta()));
   return check("--type", flags.element_type() != v1::ELEMENT_TYPE_UNSPECIFIED, ElementTypeText(flags.element_type()),
                ElementTypeText(settings.element_type()));

@@ -1,0 +1,110 @@
+"""robustnn import: files, ids, settings, and what a failure leaves behind."""
+
+import gzip
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cli_process import EXAMPLE_POINTS, Cli
+from server_process import ServerProcess, binary, wait_until
+
+# More than two of the batches that import sends.
+MANY_ROWS = 25_000
+
+
+@pytest.fixture
+def cli(server: ServerProcess, tmp_path: Path) -> Cli:
+    return Cli(server.address, tmp_path)
+
+
+def test_every_numpy_type_order_and_version_reads_alike(cli: Cli) -> None:
+    images = np.arange(24).reshape(4, 2, 3)
+    cli.run("import", "c", cli.save("points.npy", images.reshape(4, 6)), "--ignore", "0")
+    types = ["u1", "i1", "<i2", ">u2", ">i4", "<u4", "<i8", ">u8", "<f2", ">f2", "<f4", ">f4", "<f8", ">f8"]
+    for i, dtype in enumerate(types):
+        with (cli.folder / "queries.npy").open("wb") as file:
+            array = np.asarray(images, dtype, order="F" if i % 2 == 0 else "C")
+            np.lib.format.write_array(file, array, version=(i % 3 + 1, 0))
+        found = cli.csv("search", "c", "queries.npy", "--limit", "1")
+        assert found[1:] == [[str(row), "1", str(row), "0"] for row in range(4)], dtype
+
+
+def test_the_type_follows_the_file_unless_given(cli: Cli) -> None:
+    (cli.folder / "images.gz").write_bytes(gzip.compress(b"\0\0\x08\3\0\0\0\2\0\0\0\2\0\0\0\2" + bytes(range(8))))
+    cli.run("import", "bytes", "images.gz")
+    cli.run("import", "floats", cli.save("points.npy", EXAMPLE_POINTS))
+    cli.run("import", "narrowed", "points.npy", "--type", "uint8")
+    found = [(each["collection"], each["type"], each["points"], each["dimension"]) for each in cli.json("list")]
+    assert found == [("bytes", "uint8", 2, 4), ("floats", "float32", 3, 4), ("narrowed", "uint8", 3, 4)]
+
+
+def test_a_second_file_needs_its_own_ids(cli: Cli) -> None:
+    cli.run("import", "c", cli.save("point.npy", [1.0, 2.0]))
+    message = cli.refusal("import", "c", "point.npy")
+    assert "--id-prefix" in message and "--first-id 1" in message and "No points were stored." in message
+    cli.run("import", "c", "point.npy", "--first-id", "010")
+    assert cli.json("import", "c", "point.npy", "--id-prefix", "b-")["points"] == 3
+    assert [result["id"] for result in cli.json("search", "c", "point.npy")] == ["0", "10", "b-0"]
+
+
+def test_flags_must_agree_with_an_existing_collection(cli: Cli) -> None:
+    flags = ["--ignore", "29%", "--p", "2", "--delta", "0.2", "--type", "uint8"]
+    cli.run("import", "c", cli.save("points.npy", EXAMPLE_POINTS), *flags)
+    for flag, value in [("--ignore", "2"), ("--p", "1"), ("--delta", "0.1"), ("--type", "float32")]:
+        assert f"{flag} {value} contradicts" in cli.refusal("import", "c", "points.npy", "--first-id", "3", flag, value)
+    assert "dimension" in cli.refusal("import", "c", cli.save("wide.npy", np.ones((1, 5))), "--first-id", "3")
+    assert cli.json("import", "c", "points.npy", "--first-id", "3", *flags)["points"] == 6
+    assert cli.json("import", "c", "points.npy", "--first-id", "6", "--ignore", "1")["points"] == 9
+
+
+@pytest.mark.parametrize("gzipped", [False, True])
+def test_a_truncated_file_creates_nothing(cli: Cli, gzipped: bool) -> None:
+    path = cli.folder / cli.save("cut.npy", np.random.default_rng(1).random((MANY_ROWS, 2)))
+    path.write_bytes((gzip.compress(path.read_bytes()) if gzipped else path.read_bytes())[:-100])
+    assert "cut.npy: truncated" in cli.refusal("import", "c", "cut.npy")
+    assert cli.json("list") == []
+
+
+def test_a_truncated_pipe_says_what_was_stored(cli: Cli) -> None:
+    content = (cli.folder / cli.save("whole.npy", np.random.default_rng(1).random((MANY_ROWS, 2)))).read_bytes()
+    message = cli.refusal("import", "c", "/dev/stdin", input=content[:-100])
+    assert "truncated" in message and f"The first 20000 of the file's {MANY_ROWS} rows were stored." in message
+    assert cli.json("describe", "c")["points"] == 20_000
+
+
+def test_a_lost_server_leaves_one_batch_in_doubt(cli: Cli, server: ServerProcess) -> None:
+    content = (cli.folder / cli.save("whole.npy", np.random.default_rng(1).random((20_000, 16)))).read_bytes()
+    command = [str(binary("robustnn")), "import", "c", "/dev/stdin"]
+    with subprocess.Popen(command, env=cli.environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdin
+        process.stdin.write(content[:-100])
+        process.stdin.flush()
+        wait_until(lambda: server.describe("c").points == 10_000, "the first batch")
+        server.stop()
+        message = process.communicate(content[-100:], timeout=60)[1].decode()
+    assert process.returncode == 1
+    assert "The first 10000 of the file's 20000 rows were stored for certain; the next 10000 were sent" in message
+
+
+def test_a_refused_row_says_what_was_stored(cli: Cli) -> None:
+    points = np.random.default_rng(1).integers(0, 256, (MANY_ROWS, 2))
+    points[10_005, 1] = 300
+    message = cli.refusal("import", "c", cli.save("points.npy", points), "--type", "uint8")
+    assert "starts at row 10000" in message and "The first 10000 of" in message
+    assert cli.json("describe", "c")["points"] == 10_000
+
+
+def test_a_failed_import_drops_only_a_collection_that_it_created(cli: Cli) -> None:
+    cli.save("huge.npy", [[1.0, 1e300]])
+    assert "the new collection was dropped" in cli.refusal("import", "new", "huge.npy")
+    cli.run("import", "old", cli.save("point.npy", [1.0, 2.0]))
+    assert "row 0, coordinate 1" in cli.refusal("import", "old", "huge.npy", "--first-id", "1")
+    assert [each["collection"] for each in cli.json("list")] == ["old"]
+
+
+def test_points_are_searchable_without_waiting_for_the_index(cli: Cli) -> None:
+    cli.save("points.npy", np.random.default_rng(1).random((3000, 8)))
+    assert cli.json("import", "c", "points.npy", "--no-wait")["points"] == 3000
+    assert cli.csv("search", "c", "points.npy", "--rows", "2999", "--exact")[1] == ["2999", "1", "2999", "0"]
