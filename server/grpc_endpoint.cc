@@ -21,7 +21,7 @@ namespace {
 constexpr int kRequestBytes = 64 << 20;
 // For connections and the requests still arriving on them; the gate bounds those that have arrived.
 constexpr size_t kTransportBytes = size_t{1} << 30;
-// For what does not pass the gate: polling, refusals, reflection and the collection methods.
+// For what does not pass the gate: polling, refusals, reflection, creating and dropping.
 constexpr int kSpareThreads = 64;
 // Lets the last replies leave. Health watchers and idle clients would never let a shutdown end by itself.
 constexpr std::chrono::seconds kFlushTime(1);

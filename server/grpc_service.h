@@ -5,6 +5,7 @@
 
 #include "core/collection/catalog.h"
 #include "grpcpp/server_context.h"
+#include "grpcpp/support/server_callback.h"
 #include "grpcpp/support/status.h"
 #include "prometheus/registry.h"
 #include "robustnn/v1/service.grpc.pb.h"
@@ -16,7 +17,10 @@
 namespace robustnn::server {
 
 // Binds the handlers to gRPC's synchronous API, where a call runs on the thread that received it.
-class GrpcService final : public v1::RobustNN::Service {
+// A burst can use up those threads, so the two methods that only look use the callback API, as
+// health does. They must not block.
+class GrpcService final : public v1::RobustNN::WithCallbackMethod_DescribeCollection<
+                              v1::RobustNN::WithCallbackMethod_ListCollections<v1::RobustNN::Service>> {
  public:
   // All three must outlive the service.
   GrpcService(Catalog& catalog, AdmissionGate& gate, prometheus::Registry& registry)
@@ -34,13 +38,15 @@ class GrpcService final : public v1::RobustNN::Service {
                                 v1::CreateCollectionResponse* response) override {
     return Serve(create_, *context, *request, *response);
   }
-  grpc::Status DescribeCollection(grpc::ServerContext* context, const v1::DescribeCollectionRequest* request,
-                                  v1::DescribeCollectionResponse* response) override {
-    return Serve(describe_, *context, *request, *response);
+  grpc::ServerUnaryReactor* DescribeCollection(grpc::CallbackServerContext* context,
+                                               const v1::DescribeCollectionRequest* request,
+                                               v1::DescribeCollectionResponse* response) override {
+    return Finish(*context, Serve(describe_, *context, *request, *response));
   }
-  grpc::Status ListCollections(grpc::ServerContext* context, const v1::ListCollectionsRequest* request,
-                               v1::ListCollectionsResponse* response) override {
-    return Serve(list_, *context, *request, *response);
+  grpc::ServerUnaryReactor* ListCollections(grpc::CallbackServerContext* context,
+                                            const v1::ListCollectionsRequest* request,
+                                            v1::ListCollectionsResponse* response) override {
+    return Finish(*context, Serve(list_, *context, *request, *response));
   }
   grpc::Status DropCollection(grpc::ServerContext* context, const v1::DropCollectionRequest* request,
                               v1::DropCollectionResponse* response) override {
@@ -63,8 +69,14 @@ class GrpcService final : public v1::RobustNN::Service {
   }
 
  private:
+  static grpc::ServerUnaryReactor* Finish(grpc::CallbackServerContext& context, const grpc::Status& status) {
+    grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
+    reactor->Finish(status);
+    return reactor;
+  }
+
   template <typename Request, typename Response>
-  grpc::Status Serve(CallRunner& runner, const grpc::ServerContext& context, const Request& request,
+  grpc::Status Serve(CallRunner& runner, const grpc::ServerContextBase& context, const Request& request,
                      Response& response) {
     CallerWatch caller(context.deadline(), [&context] { return context.IsCancelled(); });
     const absl::Status status = runner.Run(request.ByteSizeLong(), caller, [&](const Cancellation& cancellation) {

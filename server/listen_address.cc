@@ -57,7 +57,7 @@ int TryBind(const addrinfo& entry) {
 }  // namespace
 
 std::string ListenAddress::ToString() const {
-  return absl::StrContains(host, ':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return IsIpv6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
 absl::StatusOr<ListenAddress> ResolveListenAddress(const std::string& text) {

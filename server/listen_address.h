@@ -16,6 +16,8 @@ struct ListenAddress {
   // 0 asks for any free port.
   uint16_t port = 0;
 
+  bool IsIpv6() const { return host.find(':') != std::string::npos; }
+
   // "127.0.0.1:80" or "[::1]:80".
   std::string ToString() const;
 };

@@ -11,6 +11,11 @@
 namespace robustnn::server {
 
 absl::StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const ListenAddress& address, Sources sources) {
+  // Debian builds the exposer's HTTP server without IPv6, and its own error does not say so.
+  if (address.IsIpv6()) {
+    return absl::InvalidArgumentError(
+        fmt::format("cannot listen on {}: metrics need an IPv4 address", address.ToString()));
+  }
   RETURN_IF_ERROR(CheckBindable(address));
   try {
     return std::unique_ptr<MetricsEndpoint>(new MetricsEndpoint(address, std::move(sources)));

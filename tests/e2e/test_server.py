@@ -76,6 +76,12 @@ def test_a_taken_port_fails_in_one_line(server, host, flag, other):
     assert line.endswith(f"cannot listen on {server.address}: Address already in use")
 
 
+def test_metrics_on_ipv6_are_refused_with_the_reason():
+    result = run_server("--listen", "0", "--metrics-listen", "[::1]:0")
+    assert result.returncode == 1
+    assert "metrics need an IPv4 address" in result.stderr
+
+
 def test_a_restart_can_take_the_same_ports(start_server):
     first = start_server()
     create(first, "a", dimension=1)

@@ -12,7 +12,7 @@ from stubs import health, pb
 
 ROWS = np.random.default_rng(1).integers(256, size=(200_000, 64), dtype=np.uint8)
 QUICK = pb.SearchRequest(collection="noise", query={"uint8": ROWS[7].tobytes()}, options={"exact": True})
-# Minutes of work: with nearly every gap dropped, most points tie and the scan can prune little.
+# Half a minute of work or more: with nearly every gap dropped, most points tie and the scan can prune little.
 ENDLESS = pb.SearchBatchRequest(collection="noise", packed=packed(ROWS),
                                 options={"exact": True, "limit": 1, "distance": {"ignore": 62}})
 # Generous for a loaded machine, and far less than the work that must have stopped.
@@ -68,6 +68,18 @@ def test_a_full_queue_refuses_work_but_not_inspection(server):
 
     running.cancel()
     assert [call.result(PROMPTLY).neighbors[0].id for call in waiting] == ["7", "7"]
+
+
+def test_inspection_is_answered_in_the_middle_of_a_burst(server):
+    running = occupy(server)
+    searches, inspections = [], []
+    for _ in range(100):
+        searches += [server.stub.Search.future(QUICK) for _ in range(20)]
+        inspections += [server.stub.DescribeCollection.future(pb.DescribeCollectionRequest(collection="noise")),
+                        server.stub.ListCollections.future(pb.ListCollectionsRequest())]
+    assert {call.code().name for call in inspections} == {"OK"}
+    running.cancel()
+    assert {call.code().name for call in searches} == {"OK", "RESOURCE_EXHAUSTED"}
 
 
 def test_waiters_that_give_up_leave_the_queue_and_never_run(server):
