@@ -14,6 +14,7 @@ Effort ReadEffort(const v1::Effort& effort) {
   if (effort.has_embeddings()) read.embeddings = effort.embeddings();
   if (effort.has_embedding_width()) read.embedding_width = effort.embedding_width();
   if (effort.has_walk_width()) read.walk_width = effort.walk_width();
+  if (effort.has_walk_margin()) read.walk_margin = effort.walk_margin();
   if (effort.has_stop_distance()) read.stop_distance = effort.stop_distance();
   return read;
 }
@@ -22,6 +23,7 @@ void WriteEffort(const Effort& effort, v1::Effort& out) {
   if (effort.embeddings != Effort::kAllEmbeddings) out.set_embeddings(effort.embeddings);
   out.set_embedding_width(effort.embedding_width);
   out.set_walk_width(effort.walk_width);
+  out.set_walk_margin(effort.walk_margin);
   if (effort.stop_distance) out.set_stop_distance(*effort.stop_distance);
 }
 

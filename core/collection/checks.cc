@@ -26,6 +26,11 @@ absl::Status CheckRange(std::string_view field, size_t value, size_t lowest, siz
   return Invalid("{} is {}; it must be from {} to {}", field, value, lowest, highest);
 }
 
+absl::Status CheckNotNegative(std::string_view field, double value) {
+  if (std::isfinite(value) && value >= 0) return absl::OkStatus();
+  return Invalid("{} is {}; it must be finite and at least 0", field, value);
+}
+
 bool AreFinite(std::span<const float> values) {
   unsigned finite = 0;
   for (const float value : values) finite += std::abs(value) <= std::numeric_limits<float>::max() ? 1 : 0;
@@ -57,10 +62,8 @@ absl::Status CheckEffort(const Effort& effort) {
   if (effort.embeddings == 0 && effort.walk_width == 0) {
     return Invalid("embeddings and walk_width are both 0, which leaves nothing to search");
   }
-  if (effort.stop_distance && !(std::isfinite(*effort.stop_distance) && *effort.stop_distance >= 0)) {
-    return Invalid("stop_distance is {}; it must be finite and at least 0", *effort.stop_distance);
-  }
-  return absl::OkStatus();
+  RETURN_IF_ERROR(CheckNotNegative("walk_margin", effort.walk_margin));
+  return CheckNotNegative("stop_distance", effort.stop_distance.value_or(0));
 }
 
 absl::Status CheckOptions(const SearchOptions& options) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -37,15 +38,21 @@ HWY_INLINE void StoreTotals(D lanes, V a, V b, V c, V d, uint32_t* out) {
               out);
 }
 
+// Rows are fetched about 4 KiB before they are read, which covers the wait for memory.
+size_t RowsAhead(size_t stride) { return std::max<size_t>(4, 4096 / std::bit_ceil(stride)); }
+
 // Four rows at a time share the loads of the query. The last row stands in for any that are lacking.
 template <Term kTerm, class D>
 void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows,
              uint32_t* HWY_RESTRICT out) {
   const Sums<D> sums;
   const size_t stride = codes.stride();
+  const size_t ahead = RowsAhead(stride);
+  for (const uint32_t row : rows.first(std::min(ahead, rows.size()))) PrefetchBytes(codes.Row(row), stride);
   for (size_t first = 0; first < rows.size(); first += 4) {
     const auto row = [&](size_t i) { return codes.Row(rows[std::min(first + i, rows.size() - 1)]); };
     const std::array<const uint8_t*, 4> tile = {row(0), row(1), row(2), row(3)};
+    const std::array<const uint8_t*, 4> later = {row(ahead), row(ahead + 1), row(ahead + 2), row(ahead + 3)};
     auto a = hn::Zero(sums);
     auto b = a;
     auto c = a;
@@ -57,6 +64,9 @@ void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::sp
       const auto terms = [&](const uint8_t* code) HWY_ATTR {
         return SumTerms<kTerm>(bytes, hn::Clamp(hn::Load(bytes, code + i), low, high), center);
       };
+      if (i % kCacheLine == 0) {
+        for (const uint8_t* code : later) __builtin_prefetch(code + i);
+      }
       a = hn::Add(a, terms(tile[0]));
       b = hn::Add(b, terms(tile[1]));
       c = hn::Add(c, terms(tile[2]));

@@ -11,15 +11,23 @@
 
 namespace robustnn {
 
-// The best `width` candidates of a graph search, in a sorted array, each marked once its links
-// have been followed.
+// Which candidates a graph search keeps: the best `width`, and any more whose sum exceeds that of
+// the `anchor`-th best by less than the share `margin`. The margin makes a search go on for as long
+// as the ground is flat, so hard queries get more effort than easy ones.
+struct BeamShape {
+  size_t width = 1;
+  size_t anchor = 1;  // At most `width`.
+  double margin = 0;
+};
+
+// The candidates of a graph search, in a sorted array, each marked once its links have been followed.
 class Beam {
  public:
-  void Reset(size_t width) {
-    width_ = width;
+  void Reset(const BeamShape& shape) {
+    shape_ = shape;
     size_ = 0;
     cursor_ = 0;
-    if (keys_.size() <= width) keys_.resize(width + 1);
+    ceiling_ = UINT32_MAX;
   }
 
   size_t size() const { return size_; }
@@ -28,19 +36,22 @@ class Beam {
   }
 
   // Only sums below this can enter.
-  uint32_t ceiling() const { return size_ < width_ ? UINT32_MAX : (*this)[size_ - 1].sum; }
+  uint32_t ceiling() const { return ceiling_; }
 
   // Requires a sum below ceiling().
   void Insert(Candidate candidate) {
     const uint64_t key = (uint64_t{candidate.sum} << 32) | (uint64_t{candidate.row} << 1);
     const size_t rank = RankOf(key);
+    if (size_ == keys_.size()) keys_.resize(2 * size_ + 1);
     std::memmove(keys_.data() + rank + 1, keys_.data() + rank, (size_ - rank) * sizeof key);
     keys_[rank] = key;
-    size_ = std::min(size_ + 1, width_);
+    ++size_;
     cursor_ = std::min(cursor_, rank);
+    Trim();
   }
 
-  bool HasUnexpanded() const { return cursor_ < size_; }
+  // Whether any of the best `depth` candidates has links still to follow.
+  bool HasUnexpanded(size_t depth = SIZE_MAX) const { return cursor_ < std::min(size_, depth); }
 
   // The best row not yet expanded. Requires HasUnexpanded().
   uint32_t Peek() const { return (*this)[cursor_].row; }
@@ -49,12 +60,32 @@ class Beam {
   uint32_t Expand() {
     const uint32_t row = Peek();
     keys_[cursor_] |= kExpanded;
-    while (cursor_ < size_ && (keys_[cursor_] & kExpanded) != 0) ++cursor_;
+    SkipExpanded();
     return row;
+  }
+
+  // Gives the candidate of each rank a new sum, and restores the order.
+  void Reorder(const uint32_t* sums) {
+    for (size_t rank = 0; rank < size_; ++rank) keys_[rank] = (uint64_t{sums[rank]} << 32) | (keys_[rank] & UINT32_MAX);
+    std::sort(keys_.data(), keys_.data() + size_);
+    cursor_ = 0;
+    SkipExpanded();
+    Trim();
   }
 
  private:
   static constexpr uint64_t kExpanded = 1;
+
+  void Trim() {
+    if (size_ < shape_.width) return;
+    const double within_margin = (*this)[shape_.anchor - 1].sum * (1 + shape_.margin);
+    ceiling_ = std::max((*this)[shape_.width - 1].sum, static_cast<uint32_t>(std::min<double>(within_margin, UINT32_MAX)));
+    while (size_ > shape_.width && (*this)[size_ - 1].sum >= ceiling_) --size_;
+  }
+
+  void SkipExpanded() {
+    while (cursor_ < size_ && (keys_[cursor_] & kExpanded) != 0) ++cursor_;
+  }
 
   // A binary search without branches, which here would be mispredicted half the time.
   size_t RankOf(uint64_t key) const {
@@ -65,7 +96,8 @@ class Beam {
   }
 
   std::vector<uint64_t> keys_;  // Sum, row and mark, from the high bits down.
-  size_t width_ = 0;
+  BeamShape shape_;
+  uint32_t ceiling_ = UINT32_MAX;
   size_t size_ = 0;
   size_t cursor_ = 0;  // The first unexpanded rank.
 };

@@ -17,15 +17,14 @@ double ScanSeconds(const Calibration& calibration, size_t batch) {
                   (calibration.scan_seconds + (lanes * calibration.shared_scan_seconds)) / queries);
 }
 
-// `measured` as it would serve another limit. A stop distance holds only for the limit that it was
-// measured with. The width needed grows more slowly than the limit, so scaling it up is safe.
+// `measured` as it would serve a larger limit, for which the same margin finds more. A stop distance
+// holds only for the limit that it was measured with.
 std::optional<MeasuredPlan> ForLimit(MeasuredPlan measured, uint32_t measured_limit, uint32_t limit) {
+  constexpr double kCostExponent = 0.7;
   if (limit == measured_limit) return measured;
   if (!measured.plan.effort || measured.plan.effort->stop_distance) return std::nullopt;
-  const double scale = std::max(1.0, static_cast<double>(limit) / measured_limit);
-  uint32_t& width = measured.plan.effort->walk_width;
-  width = static_cast<uint32_t>(std::min<double>(std::ceil(width * scale), INT32_MAX));
-  measured.seconds *= scale;
+  measured.plan.effort->walk_width += limit - measured_limit;
+  measured.seconds *= std::pow(static_cast<double>(limit) / measured_limit, kCostExponent);
   return measured;
 }
 
@@ -52,11 +51,7 @@ MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const C
     }
   }
   if (measured.empty() || measured.front().distance != demand.distance) return {};
-  const auto above = std::ranges::lower_bound(measured, demand.limit, {}, &Calibration::limit);
-  if (above == measured.end()) return Cheapest(measured.back(), demand);
-  const MeasuredPlan plan = Cheapest(*above, demand);
-  if (above->limit == demand.limit || above == measured.begin()) return plan;
-  return std::ranges::min(plan, Cheapest(*(above - 1), demand), {}, &MeasuredPlan::seconds);
+  return Cheapest(*(std::ranges::upper_bound(measured, demand.limit, {}, &Calibration::limit) - 1), demand);
 }
 
 }  // namespace robustnn

@@ -16,10 +16,15 @@ namespace {
 constexpr std::array<uint32_t, 3> kMeasuredLimits = {1, 10, 100};
 constexpr std::array<uint32_t, 7> kEmbeddingWidths = {1, 2, 4, 8, 16, 32, 64};
 // Walks are widened until they assure this much, or cost more than the scan.
-constexpr double kHighestRecall = 0.995;
-constexpr double kWidthGrowth = 1.6;
-constexpr double kCostGrowth = 1.3;
-constexpr int kRefinements = 3;
+constexpr double kHighestRecall = 0.99;
+constexpr double kSmallestMargin = 0.008;
+constexpr double kLargestMargin = 20;
+constexpr double kLongStep = 1.5;
+constexpr double kShortStep = 1.2;
+// A walk is cheap at this fraction of the scan's time, and too dear to widen at that of the best plan.
+constexpr double kCheap = 16;
+constexpr double kDearest = 1.6;
+constexpr int kRefinements = 2;
 // A stop distance that ends fewer searches than this does not repay its checks.
 constexpr double kFewestStopped = 0.05;
 
@@ -28,22 +33,23 @@ class Explorer {
  public:
   Explorer(Trial& trial, double recall) : trial_(trial), recall_(recall) {}
 
-  // Widens the walk of `effort` step by step until it assures `enough`, then narrows down on the
-  // width that just reaches the wanted recall.
-  void Climb(Effort effort, double enough) {
-    uint32_t too_narrow = 0;
-    uint32_t wide_enough = 0;
-    for (effort.walk_width = std::max(trial_.limit(), 2U); !trial_.cancelled();
-         effort.walk_width = static_cast<uint32_t>(std::ceil(effort.walk_width * kWidthGrowth))) {
-      const MeasuredPlan measured = Try({.effort = effort, .scan = false});
-      if (wide_enough == 0) (measured.assured_recall >= recall_ ? wide_enough : too_narrow) = effort.walk_width;
-      const double bar = enough > recall_ ? trial_.scan_seconds() : CheapestSeconds();
-      if (measured.assured_recall >= enough || measured.recall == 1 || measured.seconds * kCostGrowth > bar) break;
+  // Raises the walk's margin step by step until it assures `enough`, then narrows down on the
+  // margin that just reaches the wanted recall.
+  void Climb(const Effort& effort, double enough) {
+    double too_small = 0;
+    double large_enough = 0;
+    for (double margin = kSmallestMargin; margin < kLargestMargin && !trial_.cancelled();) {
+      const MeasuredPlan measured = TryWalk(effort, margin);
+      if (large_enough == 0) (measured.assured_recall >= recall_ ? large_enough : too_small) = margin;
+      // Recall beyond the wanted one is worth measuring only while it is much cheaper than the scan.
+      const double bar = large_enough > 0 ? trial_.scan_seconds() / 4 : CheapestSeconds();
+      if (measured.assured_recall >= enough || measured.recall == 1 || measured.seconds * kDearest > bar) break;
+      // Cost grows steeply with the margin, so long steps are only for a walk that is still cheap.
+      margin *= measured.seconds * kCheap < trial_.scan_seconds() ? kLongStep : kShortStep;
     }
-    for (int step = 0; step < kRefinements && too_narrow > 0 && wide_enough > too_narrow + 1; ++step) {
-      effort.walk_width = (too_narrow + wide_enough) / 2;
-      const bool reached = Try({.effort = effort, .scan = false}).assured_recall >= recall_;
-      (reached ? wide_enough : too_narrow) = effort.walk_width;
+    for (int step = 0; step < kRefinements && too_small > 0 && large_enough > 0; ++step) {
+      const double margin = (too_small + large_enough) / 2;
+      (TryWalk(effort, margin).assured_recall >= recall_ ? large_enough : too_small) = margin;
     }
   }
 
@@ -76,8 +82,15 @@ class Explorer {
  private:
   MeasuredPlan Try(const Plan& plan) {
     auto m = plans_.emplace_back(trial_.Measure(plan));
-    if (Knob("TRACE", 0)) fprintf(stderr, "  L=%u emb=%d ew=%u w=%u stop=%g scan=%d: recall %.3f assured %.3f %.1f us scanned %.2f (scan %.0f/%.0f)\n", trial_.limit(), plan.effort->embeddings, plan.effort->embedding_width, plan.effort->walk_width, plan.effort->stop_distance.value_or(-1), plan.scan, m.recall, m.assured_recall, m.seconds*1e6, m.scanned, trial_.scan_seconds()*1e6, trial_.shared_scan_seconds()*1e6);
+    if (Knob("TRACE", 0)) fprintf(stderr, "  L=%u emb=%d ew=%u w=%u g=%.3f stop=%g scan=%d: recall %.3f assured %.3f %.1f us scanned %.2f (scan %.0f/%.0f)\n", trial_.limit(), plan.effort->embeddings, plan.effort->embedding_width, plan.effort->walk_width, plan.effort->walk_margin, plan.effort->stop_distance.value_or(-1), plan.scan, m.recall, m.assured_recall, m.seconds*1e6, m.scanned, trial_.scan_seconds()*1e6, trial_.shared_scan_seconds()*1e6);
     return m;
+  }
+
+  // The width grows too, for data on which sums tie or differ so widely that a margin adds nothing.
+  MeasuredPlan TryWalk(Effort effort, double margin) {
+    effort.walk_margin = margin;
+    effort.walk_width = static_cast<uint32_t>(std::max(trial_.limit(), 6U) * (1 + (10 * margin)));
+    return Try({.effort = effort, .scan = false});
   }
 
   double CheapestSeconds() const {
@@ -121,6 +134,7 @@ class Explorer {
 
 std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex& index,
                                      const ResolvedDistance& distance, const Execution& execution) {
+  if (Knob("NOSELF", 0)) return {};
   const std::vector<Probes> kinds = SelfProbes(points, distance, kMeasuredLimits.back(), execution);
   std::vector<Calibration> calibrations;
   for (const uint32_t limit : kMeasuredLimits) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/index/coded_search.h"
-#include "core/index/knob.h"
 #include "core/index/walker.h"
 
 namespace robustnn {
@@ -13,8 +12,10 @@ namespace {
 
 // Points that one embedding cannot tell apart are all scored in full, up to this many.
 constexpr size_t kEmbeddingTwins = 64;
-// The walk's cap, as a multiple of the largest kept gap of its best seed.
-#define kWalkCapFactor Knob("WCAP", 1)
+// The walk's cap, as a multiple of the largest kept gap of an early result. Later ones have smaller gaps.
+constexpr double kWalkCapFactor = 0.9;
+// The scan gets through at least this many rows in the time that a walk takes for one.
+constexpr size_t kScannedPerWalked = 3;
 
 // What one embedding found.
 struct Finds {
@@ -42,8 +43,9 @@ class IndexSearch {
         finds_(scratch.finds),
         candidates_(scratch.candidates) {
     // Without a walk, the beam only gathers what the embeddings found.
-    const size_t width = effort.walk_width > 0 ? effort.walk_width : 2 * limit_ + 8;
-    walker_.Start(index.whole, points.codes(), coded_.capped(), std::max(width, limit_), search.hidden);
+    const size_t width = effort.walk_width > 0 ? effort.walk_width : (2 * limit_) + 8;
+    walker_.Start(index.whole, points.codes(), coded_.capped(),
+                  {.width = std::max(width, limit_), .anchor = limit_, .margin = effort.walk_margin}, search.hidden);
   }
 
   ~IndexSearch() { coded_.search().evaluations.capped += walker_.evaluations(); }
@@ -65,16 +67,21 @@ class IndexSearch {
     return false;
   }
 
-  void Walk() {
-    if (walker_.beam().size() == 0 || Knob("DESCEND", 1)) walker_.Descend();
-    if (walker_.beam().size() == 0) return;
-    if (kWalkCapFactor > 0 && coded_.AimAt(kWalkCapFactor * coded_.ScoreOf(walker_.beam()[0].row).cut)) walker_.Refresh();
-    walker_.Walk(execution_.cancellation);
+  // Returns false if the walk spread so far that the scan is the better way on.
+  bool Walk(size_t points) {
+    walker_.Descend();
+    walker_.Walk(execution_.cancellation, {.depth = 1});
+    if (walker_.beam().size() == 0) return false;
+    // The cap suits a middling result rather than the best, which may be a near copy with tiny gaps.
+    const uint32_t middling = walker_.beam()[std::min(walker_.beam().size() - 1, (limit_ - 1) / 2)].row;
+    if (coded_.AimAt(kWalkCapFactor * coded_.ScoreOf(middling).cut)) walker_.Refresh();
+    return walker_.Walk(execution_.cancellation,
+                        {.evaluations = effort_.walk_margin > 0 ? points / kScannedPerWalked : SIZE_MAX});
   }
 
   // Returns whether there were enough candidates to offer.
   bool Rescore() {
-    walker_.Collect(walker_.beam().size(), limit_ + effort_.walk_width, candidates_);
+    walker_.Collect(walker_.beam().size(), limit_ + walker_.beam().size(), candidates_);
     if (candidates_.size() < limit_) return false;
     coded_.Rescore(candidates_);
     return true;
@@ -90,7 +97,7 @@ class IndexSearch {
     Project(coded_.capped().center(), embedding.coordinates, code.data());
     const Search& search = coded_.search();
     query.Assign(std::span(code).first(embedding.coordinates.size()), search.query->distance().p, index_.cap);
-    walker.Start(embedding.graph, embedding.codes, query, effort_.embedding_width, search.hidden);
+    walker.Start(embedding.graph, embedding.codes, query, {.width = effort_.embedding_width}, search.hidden);
     walker.Descend();
     walker.Walk(execution_.cancellation);
     walker.Collect(effort_.embedding_width, kEmbeddingTwins + effort_.embedding_width, found);
@@ -129,8 +136,7 @@ bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& 
   const Effort& effort = plan.effort.value();  // NOLINT(bugprone-unchecked-optional-access): a precondition.
   IndexSearch indexed(points, index, effort, search, execution, scratch);
   if (!indexed.FanOut()) {
-    if (plan.scan) return false;
-    if (effort.walk_width > 0) indexed.Walk();
+    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk(points.size()))) return false;
   }
   if (!indexed.Rescore()) return false;
   search.exact = false;

@@ -13,7 +13,7 @@ namespace robustnn {
 // their true distances.
 //
 // Returns false, having offered nothing, if the segment must be scanned instead: because the plan
-// says so, or because the graphs led to fewer points than the search wants.
+// says so, the walk grew dearer than the scan, or the graphs led to fewer points than are wanted.
 bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& plan, Search& search,
                  const Execution& execution);
 

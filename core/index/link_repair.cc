@@ -26,7 +26,7 @@ void FindNear(const Graph& graph, const CodeMatrix& codes, const GraphSettings& 
   thread_local CappedQuery query;
   thread_local Walker walker;
   query.Assign(codes.Code(row), settings.p, settings.cap);
-  walker.Start(graph, codes, query, kNearPoints + 1);
+  walker.Start(graph, codes, query, {.width = kNearPoints + 1});
   walker.Seed({&row, 1});
   walker.Walk(Cancellation());
   walker.Collect(kNearPoints + 1, 0, near);

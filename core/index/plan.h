@@ -18,6 +18,8 @@ struct Effort {
   uint32_t embedding_width = 4;
   // 0 leaves the whole graph out.
   uint32_t walk_width = 100;
+  // The walk also keeps candidates within this share of the `limit`-th best. See BeamShape.
+  double walk_margin = 0;
   // The search ends once `limit` points this near are known. That is checked after the fan-out
   // when `embeddings` is kAllEmbeddings, and otherwise after each embedding.
   std::optional<double> stop_distance;

@@ -33,8 +33,6 @@ class PointSet {
   size_t size() const { return ids_.size(); }
   size_t dimension() const { return codes_.dimension(); }
   const std::string& id(size_t row) const { return ids_[row]; }
-  // `id` must be the address of one of this set's ids.
-  uint32_t RowOf(const std::string* id) const { return id - ids_.data(); }
   const Codebook& codebook() const { return codebook_; }
   const CodeMatrix& codes() const { return codes_; }
   size_t MemoryBytes() const { return memory_bytes_; }

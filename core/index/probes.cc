@@ -6,7 +6,6 @@
 #include <random>
 #include <utility>
 
-#include "core/index/knob.h"
 #include "core/index/scan.h"
 
 namespace robustnn {
@@ -22,8 +21,9 @@ class ProbeMaker {
   ProbeMaker(const PointSet& points, const ResolvedDistance& distance)
       : points_(points), distance_(distance), random_(points.size()), values_(points.dimension()) {}
 
-  // `damaged` coordinates of each probe are overwritten.
-  Probes Make(Damage damage, size_t damaged, size_t count) {
+  // Damage overwrites as many coordinates as the distance ignores.
+  Probes Make(Damage damage, size_t count) {
+    const size_t damaged = damage == Damage::kNone ? 0 : distance_.ignore;
     Probes probes;
     while (probes.size() < count) {
       const uint32_t row = AnyRow();
@@ -86,42 +86,19 @@ class ProbeMaker {
   std::vector<float> values_;
 };
 
-// How many more bad coordinates `ignore` can cover in a pair of near neighbours. Stored points that
-// are damaged themselves use some of it up. That shows as gaps of half the coded range or more, as
-// about two thirds of bad values do.
-size_t SpareIgnore(const PointSet& points, const Probes& neighbors) {
-  std::vector<float> point(points.dimension());
-  const double wild = points.codebook().step() * UINT8_MAX / 2;
-  size_t wild_gaps = 0;
-  for (const Probe& probe : neighbors) {
-    if (probe.truth.empty()) continue;
-    points.Vector(probe.nearest).CopyRow(0, point.data());
-    for (size_t i = 0; i < point.size(); ++i) wild_gaps += std::abs(probe.query.values()[i] - point[i]) > wild ? 1 : 0;
-  }
-  const size_t ignore = neighbors.front().query.distance().ignore;
-  if (Knob("TRACE", 0)) fprintf(stderr, "wild %.1f\n", wild_gaps / (double)neighbors.size());
-  return ignore - std::min(ignore, ((3 * wild_gaps / 2) + (neighbors.size() / 2)) / neighbors.size());
-}
-
 }  // namespace
 
 Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, size_t count) {
-  return ProbeMaker(points, distance).Make(Damage::kNone, 0, count);
+  return ProbeMaker(points, distance).Make(Damage::kNone, count);
 }
 
 std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
                                const Execution& execution) {
   ProbeMaker maker(points, distance);
   std::vector<Probes> kinds;
-  const auto add = [&](Damage damage, size_t damaged) {
-    FindTruth(points, kinds.emplace_back(maker.Make(damage, damaged, kProbesPerKind)), limit, execution);
-  };
-  add(Damage::kNone, 0);
-  const size_t spare = SpareIgnore(points, kinds[0]);
-  add(Damage::kScattered, spare);
-  add(Damage::kRuns, spare);
-  // A copy shares its original's own damage, so all of `ignore` is spare.
-  add(Damage::kCopy, distance.ignore);
+  for (const Damage damage : {Damage::kNone, Damage::kScattered, Damage::kRuns, Damage::kCopy}) {
+    FindTruth(points, kinds.emplace_back(maker.Make(damage, kProbesPerKind)), limit, execution);
+  }
   return kinds;
 }
 
@@ -136,9 +113,7 @@ void FindTruth(const PointSet& points, Probes& probes, size_t limit, const Execu
   for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden});
   Scan(points, Pointers(searches), execution);
   for (size_t i = 0; i < probes.size(); ++i) {
-    const std::vector<Hit> hits = std::move(searches[i].hits).Sorted();
-    for (const Hit& hit : hits) probes[i].truth.push_back(hit.score);
-    if (!hits.empty()) probes[i].nearest = points.RowOf(hits[0].id);
+    for (const Hit& hit : std::move(searches[i].hits).Sorted()) probes[i].truth.push_back(hit.score);
   }
 }
 

@@ -18,7 +18,6 @@ struct Probe {
   uint32_t hidden = kNoRow;
   // The exact answer, best first, once FindTruth has run.
   std::vector<Score> truth;
-  uint32_t nearest = kNoRow;
 };
 
 // Probes of one kind. A plan must reach its recall on each kind separately.

@@ -9,24 +9,26 @@ constexpr size_t kExpansionsPerPoll = 128;
 
 }  // namespace
 
-void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, size_t width,
+void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
                    uint32_t hidden) {
   graph_ = &graph;
   codes_ = &codes;
   query_ = &query;
-  width_ = std::clamp<size_t>(width, 1, codes.rows());
   evaluations_ = 0;
-  beam_.Reset(width_);
+  beam_.Reset(shape);
   visited_.Reset(codes.rows());
   // A row with twins stays reachable for their sake.
   if (hidden != kNoRow && !graph.twins.Has(hidden)) visited_.Admit({&hidden, 1}, kNoRow);
 }
 
-Candidate Walker::Offer(std::span<const uint32_t> rows) {
-  for (const uint32_t row : rows) PrefetchBytes(codes_->Row(row), codes_->stride());
+void Walker::Sum(std::span<const uint32_t> rows) {
   if (sums_.size() < rows.size() + kSumsSlack) sums_.resize(rows.size() + kSumsSlack);
   CappedSums(*query_, *codes_, rows, sums_.data());
   evaluations_ += rows.size();
+}
+
+Candidate Walker::Offer(std::span<const uint32_t> rows) {
+  Sum(rows);
   Candidate best{UINT32_MAX, kNoRow};
   uint32_t ceiling = beam_.ceiling();
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -66,17 +68,19 @@ void Walker::Descend() {
 void Walker::Refresh() {
   rows_.resize(beam_.size());
   for (size_t rank = 0; rank < rows_.size(); ++rank) rows_[rank] = beam_[rank].row;
-  beam_.Reset(width_);
-  Offer(rows_);
+  Sum(rows_);
+  beam_.Reorder(sums_.data());
 }
 
-void Walker::Walk(const Cancellation& cancellation) {
-  for (size_t expansions = 1; beam_.HasUnexpanded(); ++expansions) {
-    if (expansions % kExpansionsPerPoll == 0 && cancellation.Requested()) return;
+bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
+  for (size_t expansions = 1; beam_.HasUnexpanded(bounds.depth); ++expansions) {
+    if (evaluations_ > bounds.evaluations) return false;
+    if (expansions % kExpansionsPerPoll == 0 && cancellation.Requested()) return false;
     const uint32_t row = beam_.Expand();
     if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), graph_->degree * sizeof(uint32_t));
     Offer(visited_.Admit(graph_->Links(row), row));
   }
+  return true;
 }
 
 void Walker::Collect(size_t count, size_t twins, std::vector<Candidate>& out) const {

@@ -19,9 +19,9 @@ namespace robustnn {
 // the next, and belongs to one thread.
 class Walker {
  public:
-  // Begins a search that keeps `width` candidates and avoids the row `hidden`. The references must
+  // Begins a search that avoids the row `hidden`. The references must
   // stay valid until the next Start.
-  void Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, size_t width,
+  void Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
              uint32_t hidden = kNoRow);
 
   // Scores rows found by other means.
@@ -33,8 +33,14 @@ class Walker {
   // Scores the candidates again, after the query's cap has changed.
   void Refresh();
 
-  // Follows links until every candidate has been expanded.
-  void Walk(const Cancellation& cancellation);
+  struct Bounds {
+    size_t depth = SIZE_MAX;
+    size_t evaluations = SIZE_MAX;
+  };
+  // Follows links until the best `depth` candidates have all been expanded. Returns false if it
+  // was cancelled or passed `evaluations` first.
+  bool Walk(const Cancellation& cancellation, const Bounds& bounds);
+  void Walk(const Cancellation& cancellation) { Walk(cancellation, {SIZE_MAX, SIZE_MAX}); }
 
   // The best `count` candidates, in order, with up to `twins` of their twins among them.
   void Collect(size_t count, size_t twins, std::vector<Candidate>& out) const;
@@ -44,13 +50,14 @@ class Walker {
   uint64_t evaluations() const { return evaluations_; }
 
  private:
+  // Fills `sums_`.
+  void Sum(std::span<const uint32_t> rows);
   // Offers the beam each of `rows`, and returns the best of them.
   Candidate Offer(std::span<const uint32_t> rows);
 
   const Graph* graph_ = nullptr;
   const CodeMatrix* codes_ = nullptr;
   const CappedQuery* query_ = nullptr;
-  size_t width_ = 0;
   uint64_t evaluations_ = 0;
   Beam beam_;
   VisitedRows visited_;

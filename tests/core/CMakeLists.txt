@@ -1,0 +1,18 @@
+find_package(hwy REQUIRED)
+
+robustnn_test(core_test
+  SOURCES
+    collection/collection_test.cc
+    collection/concurrency_test.cc
+    collection/merge_policy_test.cc
+    datasets.cc
+    distance/capped_kernels_test.cc
+    distance/distance_test.cc
+    index/calibration_test.cc
+    index/graph_test.cc
+    index/recall_test.cc
+    index/scan_test.cc
+    properties.cc
+    reference.cc
+    runtime/workers_test.cc
+  LIBRARIES robustnn_core hwy::hwy)

@@ -80,6 +80,7 @@ def test_bad_settings(server, settings, phrase):
     *[({"effort": {"embedding_width": width}}, f"embedding_width is {width}") for width in [0, MAX]],
     ({"effort": {"walk_width": MAX}}, f"walk_width is {MAX}"),
     ({"effort": {"embeddings": 0, "walk_width": 0}}, "both 0"),
+    *[({"effort": {"walk_margin": margin}}, "walk_margin is") for margin in [-1, *NOT_FINITE]],
     *[({"effort": {"stop_distance": distance}}, "stop_distance is") for distance in [-1, *NOT_FINITE]],
     ({"exact": True, "recall": 0.5}, "at most one"),
     ({"exact": True, "effort": {}}, "at most one"),
