@@ -36,3 +36,7 @@ robustnn_proto_library(robustnn_proto
     robustnn/v1/search.proto
     robustnn/v1/vectors.proto
   SERVICES robustnn/v1/service.proto)
+
+# gRPC implements health without its descriptors, and grpcurl cannot call it without them.
+find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+robustnn_proto_library(robustnn_health_proto ROOT ${GRPC_PROTO_ROOT} MESSAGES grpc/health/v1/health.proto)

@@ -1,10 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(Protobuf MODULE REQUIRED)
 # The CMake package would also demand the development files of curl and civetweb.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-pull)
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
-find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 
 add_library(robustnn_server STATIC
   admission_gate.cc
@@ -27,9 +25,6 @@ target_compile_definitions(robustnn_server PUBLIC ROBUSTNN_VERSION="${PROJECT_VE
 target_link_libraries(robustnn_server
   PUBLIC robustnn_core robustnn_proto PkgConfig::prometheus absl::statusor absl::strings fmt::fmt spdlog::spdlog
   PRIVATE CLI11::CLI11 ${GRPC_REFLECTION_LIBRARY})
-
-# gRPC implements health without its descriptors, and grpcurl cannot call it without them.
-robustnn_proto_library(robustnn_health_proto ROOT ${GRPC_PROTO_ROOT} MESSAGES grpc/health/v1/health.proto)
 
 add_executable(robustnn-server main.cc)
 target_link_libraries(robustnn-server PRIVATE robustnn_server robustnn_health_proto absl::synchronization)

@@ -77,6 +77,8 @@ void AddPlanFlags(CLI::App& verb, v1::SearchOptions& options) {
                [&](uint32_t width) { options.mutable_effort()->set_embedding_width(width); }),
            Add(verb, {"--walk-width", "N", "Candidates kept in the whole graph (default 100; 0 skips it)"}, ParseCount,
                [&](uint32_t width) { options.mutable_effort()->set_walk_width(width); }),
+           Add(verb, {"--walk-margin", "SHARE", "Also keep those this near the --limit-th best (default 0)"},
+               ParseNumber, [&](double margin) { options.mutable_effort()->set_walk_margin(margin); }),
            Add(verb, {"--stop-distance", "D", "Stop once --limit points this near are known"}, ParseNumber,
                [&](double distance) { options.mutable_effort()->set_stop_distance(distance); }),
        }) {

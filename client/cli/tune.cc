@@ -39,6 +39,7 @@ Record ToRecord(uint64_t segment, uint64_t points, const std::string& when, cons
       {"embeddings", ValueIf(effort.has_embeddings(), uint64_t{effort.embeddings()})},
       {"embedding_width", ValueIf(effort.has_embedding_width(), uint64_t{effort.embedding_width()})},
       {"walk_width", ValueIf(effort.has_walk_width(), uint64_t{effort.walk_width()})},
+      {"walk_margin", ValueIf(effort.has_walk_margin(), effort.walk_margin())},
       {"stop_distance", ValueIf(effort.has_stop_distance(), effort.stop_distance())},
       {"scan", plan.scan()},
   };
