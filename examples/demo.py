@@ -24,6 +24,12 @@ COLLECTION = "demo"
 IGNORE = PATCH_SIDE ** 2
 QUERIES = 500
 LIMIT = 4
+EUCLIDEAN, PLAIN, ROBUST = "--ignore 0 --p 2", "--ignore 0", f"--ignore {IGNORE}"
+MEANINGS = {
+    EUCLIDEAN: "the usual Euclidean distance",
+    PLAIN: "every pixel counts",
+    ROBUST: f"each pair's {IGNORE} worst pixels are left out",
+}
 
 
 @contextmanager
@@ -50,12 +56,12 @@ def load(cli: list[str], images: fashion_mnist.Bytes) -> None:
     print(f"\nLoading {len(images):,} Fashion-MNIST images (Zalando Research, MIT licence) as `{COLLECTION}`.")
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, images)
-        subprocess.run([*cli, "import", COLLECTION, file.name, "--ignore", str(IGNORE)], check=True)
+        subprocess.run([*cli, "import", COLLECTION, file.name, *ROBUST.split()], check=True)
 
 
-def search(cli: list[str], queries: Path, ignore: int) -> list[list[int]]:
+def search(cli: list[str], queries: Path, flags: str) -> list[list[int]]:
     """The rows nearest to each query."""
-    command = [*cli, "search", COLLECTION, str(queries), f"--ignore={ignore}", f"--limit={LIMIT}", "--format=csv"]
+    command = [*cli, "search", COLLECTION, str(queries), *flags.split(), f"--limit={LIMIT}", "--format=csv"]
     nearest: list[list[int]] = [[] for _ in range(QUERIES)]
     for result in csv.DictReader(subprocess.check_output(command, text=True).splitlines()):
         nearest[int(result["query"])].append(int(result["id"]))
@@ -74,18 +80,19 @@ def compare(cli: list[str], images: fashion_mnist.Bytes, queries_file: Path) -> 
     queries = fashion_mnist.occlude(np.random.default_rng(1), fashion_mnist.images("t10k")[:QUERIES])
     np.save(queries_file, queries)
     labels, wanted = fashion_mnist.labels("train"), fashion_mnist.labels("t10k")[:QUERIES]
-    nearest = {ignore: search(cli, queries_file, ignore) for ignore in (0, IGNORE)}
-    right = {ignore: labels[[rows[0] for rows in found]] == wanted for ignore, found in nearest.items()}
+    nearest = {flags: search(cli, queries_file, flags) for flags in MEANINGS}
+    right = {flags: labels[[rows[0] for rows in found]] == wanted for flags, found in nearest.items()}
 
-    shown = int(np.argmax(right[IGNORE] & ~right[0]))
+    shown = int(np.argmax(right[ROBUST] & ~right[PLAIN]))
     print(f"\nA {PATCH_SIDE} x {PATCH_SIDE} square now hides part of each of {QUERIES} other images. "
           f"Query {shown} is the first that `ignore` puts right.")
-    for ignore, meaning in ((0, "every pixel counts"), (IGNORE, f"each pair's {IGNORE} worst pixels are left out")):
+    for flags in (PLAIN, ROBUST):
         results = [(f"{rank}. {CLASSES[labels[row]]}", images[row])
-                   for rank, row in enumerate(nearest[ignore][shown], 1)]
-        show(f"--ignore {ignore}: {meaning}", [(f"query: {CLASSES[wanted[shown]]}", queries[shown]), *results])
-    print(f"\nOver all {QUERIES}, the nearest image is of the right class for "
-          f"{right[0].mean():.0%} with --ignore 0 and {right[IGNORE].mean():.0%} with --ignore {IGNORE}.")
+                   for rank, row in enumerate(nearest[flags][shown], 1)]
+        show(f"{flags}: {MEANINGS[flags]}", [(f"query: {CLASSES[wanted[shown]]}", queries[shown]), *results])
+    print(f"\nOver all {QUERIES}, the nearest image is of the right class for")
+    for flags, meaning in MEANINGS.items():
+        print(f"  {right[flags].mean():.0%} with {flags} ({meaning})")
 
 
 def run(arguments: argparse.Namespace) -> int:

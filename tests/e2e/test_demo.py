@@ -10,14 +10,17 @@ import sys
 import numpy as np
 import pytest
 
+import fashion_mnist
 import terminal_pictures
 from server_process import binary, wait_until
 from stubs import REPOSITORY
 
+POINTS = 2500
+
 
 def command(folder, *server_flags):
     return [sys.executable, REPOSITORY / "examples/demo.py", "--bin", binary("robustnn").parent,
-            "--queries", folder / "occluded.npy", "--points", "2500", "--", "--metrics-listen", "off", *server_flags]
+            "--queries", folder / "occluded.npy", f"--points={POINTS}", "--", "--metrics-listen=off", *server_flags]
 
 
 @pytest.fixture
@@ -46,10 +49,21 @@ def output_once(demo, path, text):
     return path.read_text()
 
 
-def test_ignoring_finds_the_class_more_often_and_the_suggested_commands_work(demo, tmp_path):
+def percent_right(queries):
+    """By brute force, for the demo's three distances."""
+    images = fashion_mnist.images("train")[:POINTS]
+    nearest = []
+    for query in queries:
+        gaps = np.sort(np.maximum(images, query) - np.minimum(images, query), kind="stable").astype(np.int32)
+        nearest.append([terms.sum(axis=1).argmin() for terms in (gaps * gaps, gaps, gaps[:, :-144])])
+    wanted = fashion_mnist.labels("t10k")[:len(queries), None]
+    return 100 * (fashion_mnist.labels("train")[np.array(nearest)] == wanted).mean(axis=0)
+
+
+def test_the_figures_are_true_and_the_suggested_commands_work(demo, tmp_path):
     output = output_once(demo, tmp_path / "output", "Ctrl-C")
-    plain, robust = map(int, re.search(r"(\d+)% with --ignore 0 and (\d+)% with --ignore 144", output).groups())
-    assert robust > plain
+    printed = [int(percent) for percent in re.findall(r"(\d+)% with --ignore", output)]
+    assert printed == pytest.approx(percent_right(np.load(tmp_path / "occluded.npy")), abs=2)
     assert [query == first for query, first in re.findall(r"query: (.+?)   1\. (.+?)   2\.", output)] == [False, True]
     assert "\x1b" not in output
 

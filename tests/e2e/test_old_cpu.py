@@ -1,13 +1,12 @@
 """The programs choose their instructions at run time, so they work on a processor without AVX."""
 
-import csv
 import platform
 import shlex
-import subprocess
 
 import numpy as np
 import pytest
 
+from cli_process import Cli
 from server_process import binary
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an old x86-64 processor")
@@ -30,18 +29,12 @@ def test_damaged_copies_find_their_originals(emulated_binaries, start_server, tm
     points = np.random.default_rng(1).integers(0, 100, (2100, 40)).astype(element_type)
     queries = points[:20] + 1
     queries[:, :IGNORE] = 255
-    np.save(tmp_path / "points.npy", points)
-    np.save(tmp_path / "queries.npy", queries)
     server = start_server()
-
-    def cli(*arguments):
-        command = [binary("robustnn"), "--server", server.address, *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300)
-
-    cli("import", "old", "points.npy", f"--ignore={IGNORE}", f"--p={p}")
+    cli = Cli(server.address, tmp_path)
+    cli.run("import", "old", cli.save("points.npy", points), f"--ignore={IGNORE}", f"--p={p}")
     assert server.describe("old").embeddings > 0
-    for mode in (["--exact"], []):
-        printed = cli("search", "old", "queries.npy", "--limit=1", "--format=csv", *mode)
-        rows = list(csv.DictReader(printed.splitlines()))
-        assert [int(row["id"]) for row in rows] == list(range(len(queries)))
-        assert [float(row["distance"]) for row in rows] == pytest.approx([(40 - IGNORE) ** (1 / p)] * len(queries))
+    # At this size the planner may prefer the scan, so the graphs are asked for by name.
+    for mode in ("--exact", "--walk-width=50"):
+        rows = cli.csv("search", "old", cli.save("queries.npy", queries), "--limit=5", mode)[1::5]
+        assert [int(found) for _, _, found, _ in rows] == list(range(len(queries)))
+        assert [float(row[-1]) for row in rows] == pytest.approx([(40 - IGNORE) ** (1 / p)] * len(queries))
