@@ -21,6 +21,7 @@ add_library(robustnn_core STATIC
   index/embedding.cc
   index/graph_builder.cc
   index/index_search.cc
+  index/insertion_order.cc
   index/link_repair.cc
   index/point_set.cc
   index/probes.cc
@@ -34,7 +35,7 @@ add_library(robustnn_core STATIC
   runtime/workers.cc)
 # Highway otherwise falls back to one-lane vectors under GCC 12, which cannot hold the kernels'
 # groups of bytes. The tests run every kernel on the emulated 128-bit target.
-target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0)
+target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0 HWY_WANT_AVX3_DL)
 # Lets loops that compare floats be vectorised. It changes no result.
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
 target_link_libraries(robustnn_core

@@ -49,9 +49,9 @@ absl::Status CheckVectors(VectorsView vectors, size_t dimension, ElementType typ
     vectors.CopyRow(row, values.data());
     if (fits(values)) continue;
     const auto misfit = std::ranges::find_if(values, [&](float value) { return !fits({&value, 1}); });
-    return Invalid("{} has the value {} at coordinate {}; {}", name(row), *misfit, misfit - values.begin(),
-                   type == ElementType::kUint8 ? "a uint8 collection holds whole numbers from 0 to 255"
-                                               : "values must be finite");
+    return Invalid(
+        "{} has the value {} at coordinate {}; {}", name(row), *misfit, misfit - values.begin(),
+        type == ElementType::kUint8 ? "a uint8 collection holds whole numbers from 0 to 255" : "values must be finite");
   }
   return absl::OkStatus();
 }
@@ -91,13 +91,15 @@ absl::Status CheckName(std::string_view name) {
       std::ranges::all_of(name, allowed)) {
     return absl::OkStatus();
   }
-  return Invalid("the collection name {} must be 1 to {} letters, digits, '_', '-' or '.', starting with a letter or digit",
-                 Quoted(name), limits::kNameBytes);
+  return Invalid(
+      "the collection name {} must be 1 to {} letters, digits, '_', '-' or '.', starting with a letter or digit",
+      Quoted(name), limits::kNameBytes);
 }
 
 absl::Status CheckSettings(const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckRange("dimension", settings.dimension, 1, limits::kDimension));
-  if (settings.delta > 0 && settings.delta <= limits::kDelta) return Resolve(settings.distance, settings.dimension).status();
+  if (settings.delta > 0 && settings.delta <= limits::kDelta)
+    return Resolve(settings.distance, settings.dimension).status();
   return Invalid("delta is {}; it must be above 0 and at most {}", settings.delta, limits::kDelta);
 }
 

@@ -88,8 +88,8 @@ class Collection {
 
  private:
   absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
-  void SearchSnapshot(const Snapshot& snapshot, VectorsView queries, const SearchOptions& options,
-                      const Demand& demand, const Cancellation& cancellation, std::vector<SearchResult>& results) const;
+  void SearchSnapshot(const Snapshot& snapshot, VectorsView queries, const SearchOptions& options, const Demand& demand,
+                      const Cancellation& cancellation, std::vector<SearchResult>& results) const;
 
   const std::string name_;
   const ResolvedDistance distance_;

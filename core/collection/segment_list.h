@@ -58,7 +58,8 @@ class SegmentList {
   void Build(const Execution& execution);
 
   // Measures every indexed segment on `tuning`. If cancelled, changes nothing and returns nothing.
-  std::optional<std::vector<TunedSegment>> Tune(const std::shared_ptr<const Tuning>& tuning, const Execution& execution);
+  std::optional<std::vector<TunedSegment>> Tune(const std::shared_ptr<const Tuning>& tuning,
+                                                const Execution& execution);
 
   // Ends indexing for good.
   void Close();

@@ -61,16 +61,16 @@ void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::sp
       const auto center = hn::Load(bytes, query.center() + i);
       const auto low = hn::Load(bytes, query.low() + i);
       const auto high = hn::Load(bytes, query.high() + i);
-      const auto terms = [&](const uint8_t* code) HWY_ATTR {
-        return SumTerms<kTerm>(bytes, hn::Clamp(hn::Load(bytes, code + i), low, high), center);
+      const auto add = [&](auto sum, const uint8_t* code) HWY_ATTR {
+        return AddTerms<kTerm>(bytes, sum, hn::Clamp(hn::Load(bytes, code + i), low, high), center);
       };
       if (i % kCacheLine == 0) {
         for (const uint8_t* code : later) __builtin_prefetch(code + i);
       }
-      a = hn::Add(a, terms(tile[0]));
-      b = hn::Add(b, terms(tile[1]));
-      c = hn::Add(c, terms(tile[2]));
-      d = hn::Add(d, terms(tile[3]));
+      a = add(a, tile[0]);
+      b = add(b, tile[1]);
+      c = add(c, tile[2]);
+      d = add(d, tile[3]);
     }
     StoreTotals(sums, a, b, c, d, out + first);
   }
@@ -83,7 +83,7 @@ uint32_t SumPair(const uint8_t* a, const uint8_t* b, size_t stride, uint8_t cap)
   auto sum = hn::Zero(Sums<D>());
   for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
     const auto capped = hn::Min(Gap(hn::LoadU(bytes, a + i), hn::LoadU(bytes, b + i)), caps);
-    sum = hn::Add(sum, SumTerms<kTerm>(bytes, capped, hn::Zero(bytes)));
+    sum = AddTerms<kTerm>(bytes, sum, capped, hn::Zero(bytes));
   }
   return Total(Sums<D>(), sum);
 }
@@ -110,7 +110,7 @@ HWY_INLINE Tile SumTile(const QueryGroup& group, size_t lane, const uint8_t* row
       uint64_t word = 0;
       std::memcpy(&word, rows + (row * stride), sizeof word);
       const auto code = hn::BitCast(bytes, hn::Set(GroupLanes(), word));
-      tile[row] = hn::Add(tile[row], SumTerms<kTerm>(bytes, hn::Clamp(code, low, high), center));
+      tile[row] = AddTerms<kTerm>(bytes, tile[row], hn::Clamp(code, low, high), center);
     }
   }
   if constexpr (kTerm != Term::kGap) {

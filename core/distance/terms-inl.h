@@ -29,12 +29,11 @@ HWY_INLINE V Gap(V a, V b) {
 // Highway 1.0 has neither a two-operand sum of absolute differences nor a byte dot product.
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
 
-#define ROBUSTNN_X86_TERMS(Raw, prefix)                                                                           \
-  HWY_INLINE Raw RawSumGaps(Raw a, Raw b) { return prefix##_sad_epu8(a, b); }                                     \
-  HWY_INLINE Raw RawSumSmallSquares(Raw a, Raw b) {                                                               \
-    const Raw gap = prefix##_abs_epi8(prefix##_sub_epi8(a, b));                                                   \
-    return prefix##_madd_epi16(prefix##_maddubs_epi16(gap, gap), prefix##_set1_epi16(1));                         \
-  }                                                                                                               \
+#define ROBUSTNN_X86_TERMS(Raw, prefix)                                                   \
+  HWY_INLINE Raw RawSumGaps(Raw a, Raw b) { return prefix##_sad_epu8(a, b); }             \
+  HWY_INLINE Raw RawSumByteSquares(Raw gap) {                                             \
+    return prefix##_madd_epi16(prefix##_maddubs_epi16(gap, gap), prefix##_set1_epi16(1)); \
+  }                                                                                       \
   HWY_INLINE Raw RawSumWordSquares(Raw words) { return prefix##_madd_epi16(words, words); }
 
 ROBUSTNN_X86_TERMS(__m128i, _mm)
@@ -63,21 +62,31 @@ HWY_INLINE hn::Vec<D> SumWordSquares(D sums, V words) {
 #endif
 }
 
-// The terms of the gaps between `a` and `b`, as 32-bit partial sums. The terms of each eight bytes
-// stay within the same 64 bits.
+// Adds the terms of the gaps between `a` and `b` to 32-bit partial sums. The terms of each eight
+// bytes stay within the same 64 bits.
 template <Term kTerm, class D>
-HWY_INLINE hn::Vec<Sums<D>> SumTerms(D /*bytes*/, hn::Vec<D> a, hn::Vec<D> b) {
+HWY_INLINE hn::Vec<Sums<D>> AddTerms(D /*bytes*/, hn::Vec<Sums<D>> sum, hn::Vec<D> a, hn::Vec<D> b) {
   const Sums<D> sums;
 #if ROBUSTNN_HAS_RAW_TERMS
-  if constexpr (kTerm == Term::kGap) return {RawSumGaps(a.raw, b.raw)};
-  if constexpr (kTerm == Term::kSmallSquare) return {RawSumSmallSquares(a.raw, b.raw)};
+  using Raw = decltype(sum);
+  if constexpr (kTerm == Term::kGap) return hn::Add(sum, Raw{RawSumGaps(a.raw, b.raw)});
+  if constexpr (kTerm == Term::kSmallSquare) {
+    const auto gap = hn::Abs(hn::BitCast(hn::RebindToSigned<D>(), hn::Sub(a, b)));
+#if HWY_TARGET == HWY_AVX3_DL
+    // Highway requires this instruction of the target, but does not enable its intrinsic.
+    asm("vpdpbusd %1, %1, %0" : "+v"(sum.raw) : "v"(gap.raw));
+    return sum;
 #else
-  if constexpr (kTerm == Term::kGap) return hn::BitCast(sums, hn::SumsOf8(Gap(a, b)));
+    return hn::Add(sum, Raw{RawSumByteSquares(gap.raw)});
+#endif
+  }
+#else
+  if constexpr (kTerm == Term::kGap) return hn::Add(sum, hn::BitCast(sums, hn::SumsOf8(Gap(a, b))));
 #endif
   const hn::Repartition<uint16_t, D> words;
   const auto pairs = hn::BitCast(words, Gap(a, b));
-  return hn::Add(SumWordSquares(sums, hn::And(pairs, hn::Set(words, UINT8_MAX))),
-                 SumWordSquares(sums, hn::ShiftRight<8>(pairs)));
+  return hn::Add(sum, hn::Add(SumWordSquares(sums, hn::And(pairs, hn::Set(words, UINT8_MAX))),
+                              SumWordSquares(sums, hn::ShiftRight<8>(pairs))));
 }
 #undef ROBUSTNN_HAS_RAW_TERMS
 

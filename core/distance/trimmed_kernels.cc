@@ -54,8 +54,8 @@ Score TrimByteRows(D bytes, const uint8_t* query, const uint8_t* point, size_t s
   auto all = capped;
   for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
     const auto gap = hn::Load(bytes, &gaps[i]);
-    capped = hn::Add(capped, SumTerms<kTerm>(bytes, hn::Min(gap, hn::Set(bytes, cut)), zero));
-    all = hn::Add(all, SumTerms<kTerm>(bytes, gap, zero));
+    capped = AddTerms<kTerm>(bytes, capped, hn::Min(gap, hn::Set(bytes, cut)), zero);
+    all = AddTerms<kTerm>(bytes, all, gap, zero);
   }
   const uint32_t dropped = distance.ignore * cut * (kTerm == Term::kGap ? 1 : cut);
   return {Root(Total(Sums<D>(), capped) - dropped, distance.p), Root(Total(Sums<D>(), all), distance.p),

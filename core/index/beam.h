@@ -79,7 +79,8 @@ class Beam {
   void Trim() {
     if (size_ < shape_.width) return;
     const double within_margin = (*this)[shape_.anchor - 1].sum * (1 + shape_.margin);
-    ceiling_ = std::max((*this)[shape_.width - 1].sum, static_cast<uint32_t>(std::min<double>(within_margin, UINT32_MAX)));
+    ceiling_ =
+        std::max((*this)[shape_.width - 1].sum, static_cast<uint32_t>(std::min<double>(within_margin, UINT32_MAX)));
     while (size_ > shape_.width && (*this)[size_ - 1].sum >= ceiling_) --size_;
   }
 

@@ -6,7 +6,6 @@
 #include <limits>
 #include <optional>
 
-#include "core/index/knob.h"
 #include "core/index/probes.h"
 #include "core/index/trial.h"
 
@@ -27,6 +26,7 @@ constexpr double kDearest = 1.6;
 constexpr int kRefinements = 2;
 // A stop distance that ends fewer searches than this does not repay its checks.
 constexpr double kFewestStopped = 0.05;
+constexpr double kMostlyCopies = 0.5;
 
 // Searches the space of plans, and remembers each one measured.
 class Explorer {
@@ -42,7 +42,7 @@ class Explorer {
       const MeasuredPlan measured = TryWalk(effort, margin);
       if (large_enough == 0) (measured.assured_recall >= recall_ ? large_enough : too_small) = margin;
       // Recall beyond the wanted one is worth measuring only while it is much cheaper than the scan.
-      const double bar = large_enough > 0 ? trial_.scan_seconds() / 4 : CheapestSeconds();
+      const double bar = large_enough > 0 ? trial_.scan_seconds() / 4 : Cheapest().seconds;
       if (measured.assured_recall >= enough || measured.recall == 1 || measured.seconds * kDearest > bar) break;
       // Cost grows steeply with the margin, so long steps are only for a walk that is still cheap.
       margin *= measured.seconds * kCheap < trial_.scan_seconds() ? kLongStep : kShortStep;
@@ -50,6 +50,15 @@ class Explorer {
     for (int step = 0; step < kRefinements && too_small > 0 && large_enough > 0; ++step) {
       const double margin = (too_small + large_enough) / 2;
       (TryWalk(effort, margin).assured_recall >= recall_ ? large_enough : too_small) = margin;
+    }
+  }
+
+  // Tries `effort` with the cheapest margin found so far, and smaller ones while they suffice.
+  void TryKnownMargin(const Effort& effort) {
+    const MeasuredPlan best = Cheapest();
+    double margin = best.plan.effort ? best.plan.effort->walk_margin : 0;
+    while (margin >= kSmallestMargin && !trial_.cancelled() && TryWalk(effort, margin).assured_recall >= recall_) {
+      margin /= kShortStep;
     }
   }
 
@@ -68,10 +77,15 @@ class Explorer {
       most_stopped = stopped;
       // A plan that stops after the first embedding or two costs a fraction of the full fan-out.
       const double least_seconds = alone.seconds / (embeddings == Effort::kAllEmbeddings ? 1 : embeddings);
-      if (least_seconds > CheapestSeconds()) return;
+      if (least_seconds > Cheapest().seconds) return;
       Try({.effort = effort, .scan = true});
-      if (embeddings != Effort::kAllEmbeddings) Try({.effort = effort, .scan = false});
-      Climb(effort, recall_);
+      // Queries that are nearly all copies may need no more than the embeddings, or a short walk.
+      if (stopped > kMostlyCopies) {
+        Try({.effort = effort, .scan = false});
+        Climb(effort, recall_);
+      } else {
+        TryKnownMargin(effort);
+      }
     }
   }
 
@@ -80,11 +94,7 @@ class Explorer {
   }
 
  private:
-  MeasuredPlan Try(const Plan& plan) {
-    auto m = plans_.emplace_back(trial_.Measure(plan));
-    if (Knob("TRACE", 0)) fprintf(stderr, "  L=%u emb=%d ew=%u w=%u g=%.3f stop=%g scan=%d: recall %.3f assured %.3f %.1f us scanned %.2f (scan %.0f/%.0f)\n", trial_.limit(), plan.effort->embeddings, plan.effort->embedding_width, plan.effort->walk_width, plan.effort->walk_margin, plan.effort->stop_distance.value_or(-1), plan.scan, m.recall, m.assured_recall, m.seconds*1e6, m.scanned, trial_.scan_seconds()*1e6, trial_.shared_scan_seconds()*1e6);
-    return m;
-  }
+  MeasuredPlan Try(const Plan& plan) { return plans_.emplace_back(trial_.Measure(plan)); }
 
   // The width grows too, for data on which sums tie or differ so widely that a margin adds nothing.
   MeasuredPlan TryWalk(Effort effort, double margin) {
@@ -93,12 +103,12 @@ class Explorer {
     return Try({.effort = effort, .scan = false});
   }
 
-  double CheapestSeconds() const {
-    double seconds = trial_.scan_seconds();
+  MeasuredPlan Cheapest() const {
+    MeasuredPlan best{.seconds = trial_.scan_seconds()};
     for (const MeasuredPlan& plan : plans_) {
-      if (plan.assured_recall >= recall_) seconds = std::min(seconds, plan.seconds);
+      if (plan.assured_recall >= recall_ && plan.seconds < best.seconds) best = plan;
     }
-    return seconds;
+    return best;
   }
 
   // Well short of all but the very nearest wrong answers of the last trial, and no farther than a
@@ -134,7 +144,6 @@ class Explorer {
 
 std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex& index,
                                      const ResolvedDistance& distance, const Execution& execution) {
-  if (Knob("NOSELF", 0)) return {};
   const std::vector<Probes> kinds = SelfProbes(points, distance, kMeasuredLimits.back(), execution);
   std::vector<Calibration> calibrations;
   for (const uint32_t limit : kMeasuredLimits) {
@@ -154,10 +163,9 @@ Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand&
   FindTruth(points, probes, demand.limit, execution);
   Trial trial(points, index, {&probes, 1}, demand.limit, execution);
   Explorer explorer(trial, demand.recall);
-  explorer.TryStopping(index.embeddings.size());
   explorer.Climb({.embeddings = 0}, std::max(kHighestRecall, demand.recall));
-  explorer.Climb({.embeddings = 1, .embedding_width = 1}, demand.recall);
-  explorer.Climb({.embedding_width = 1}, demand.recall);
+  explorer.TryKnownMargin({.embedding_width = 1});
+  explorer.TryStopping(index.embeddings.size());
   Calibration calibration = std::move(explorer).Finish(demand.distance);
   const Plan former = segment.PlanFor(demand).plan;
   calibration.former = former.effort ? trial.Measure(former) : MeasuredPlan{.seconds = trial.scan_seconds()};

@@ -13,6 +13,7 @@ constexpr double kSmallestLossyCap = 6;
 constexpr double kSlack = 1e-9;
 // How many candidates ahead their vectors are fetched.
 constexpr size_t kLookAhead = 2;
+constexpr size_t kMostWaiting = 4096;
 
 }  // namespace
 
@@ -27,12 +28,19 @@ CodedSearch::CodedSearch(const PointSet& points, Search& search, uint8_t cap) : 
   capped_.Assign(code, search.query->distance().p, cap);
 }
 
-uint32_t CodedSearch::Ceiling() const {
+uint32_t CodedSearch::Surplus() const {
   const ResolvedDistance& distance = search_->query->distance();
-  const auto power = [&](double value) { return distance.p == 2 ? value * value : value; };
-  const double reach = (search_->hits.reach() / points_->codebook().step()) + coding_error_;
-  const double largest = (power(reach) + (distance.ignore * power(capped_.cap()))) * (1 + kSlack);
+  return distance.ignore * capped_.cap() * (distance.p == 2 ? capped_.cap() : 1);
+}
+
+uint32_t CodedSearch::BoundCeiling(double coding_error) const {
+  const double reach = (search_->hits.reach() / points_->codebook().step()) + coding_error;
+  const double largest = (search_->query->distance().p == 2 ? reach * reach : reach) * (1 + kSlack);
   return largest < UINT32_MAX - 1 ? static_cast<uint32_t>(largest) + 1 : UINT32_MAX;
+}
+
+uint32_t CodedSearch::Ceiling() const {
+  return std::min<uint64_t>(uint64_t{BoundCeiling(coding_error_)} + Surplus(), UINT32_MAX);
 }
 
 bool CodedSearch::AimAt(double cut) {
@@ -48,15 +56,37 @@ Score CodedSearch::ScoreOf(uint32_t row) const {
   return points_->ScoreOf(*search_->query, row);
 }
 
-void CodedSearch::Rescore(std::span<const Candidate> candidates) const {
-  uint32_t ceiling = Ceiling();
-  for (size_t i = 0, fetched = 0; i < candidates.size() && candidates[i].sum < ceiling; ++i) {
-    for (; fetched < std::min(i + kLookAhead + 1, candidates.size()) && candidates[fetched].sum < ceiling; ++fetched) {
-      points_->Prefetch(candidates[fetched].row);
+size_t CodedSearch::Rescore(std::span<const Candidate> bounds, double coding_error) const {
+  uint32_t ceiling = BoundCeiling(coding_error);
+  size_t done = 0;
+  for (size_t fetched = 0; done < bounds.size() && bounds[done].sum < ceiling; ++done) {
+    for (; fetched < std::min(done + kLookAhead + 1, bounds.size()) && bounds[fetched].sum < ceiling; ++fetched) {
+      points_->Prefetch(bounds[fetched].row);
     }
-    const uint32_t row = candidates[i].row;
-    if (row != search_->hidden && search_->hits.Offer({ScoreOf(row), &points_->id(row)})) ceiling = Ceiling();
+    const uint32_t row = bounds[done].row;
+    if (row != search_->hidden && search_->hits.Offer({ScoreOf(row), &points_->id(row)})) {
+      ceiling = BoundCeiling(coding_error);
+    }
   }
+  return done;
+}
+
+void CodedSearch::Consider(std::span<Candidate> candidates) {
+  if (!std::ranges::is_sorted(candidates, {}, &Candidate::sum)) std::ranges::sort(candidates, {}, &Candidate::sum);
+  const uint32_t surplus = Surplus();
+  for (Candidate& candidate : candidates) candidate.sum -= std::min(candidate.sum, surplus);
+  // The coding error is a worst case; on average the codes are about right.
+  const std::span rest = candidates.subspan(Rescore(candidates, 0));
+  waiting_.insert(waiting_.end(), rest.begin(),
+                  std::ranges::lower_bound(rest, BoundCeiling(coding_error_), {}, &Candidate::sum));
+  if (waiting_.size() > kMostWaiting) Finish();
+}
+
+void CodedSearch::Finish() {
+  std::erase_if(waiting_, [ceiling = BoundCeiling(coding_error_)](Candidate bound) { return bound.sum >= ceiling; });
+  std::ranges::sort(waiting_, {}, &Candidate::sum);
+  Rescore(waiting_, coding_error_);
+  waiting_.clear();
 }
 
 }  // namespace robustnn

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/distance/capped_kernels.h"
 #include "core/distance/capped_query.h"
@@ -35,14 +36,26 @@ class CodedSearch {
 
   Score ScoreOf(uint32_t row) const;
 
-  // Offers the search each of `candidates`, given in ascending order, that the bound lets through.
-  void Rescore(std::span<const Candidate> candidates) const;
+  // Takes rows with their capped sums. Those likely to enter the hits are scored now. The rest wait
+  // for Finish, by when better hits will have ruled most of them out. Reorders `candidates`.
+  void Consider(std::span<Candidate> candidates);
+
+  // Scores the waiting rows that the bound still lets through.
+  void Finish();
 
  private:
+  // What a capped sum exceeds its bound by, under the current cap.
+  uint32_t Surplus() const;
+  // A row can enter the hits only if its bound, which does not depend on the cap, is below this.
+  uint32_t BoundCeiling(double coding_error) const;
+  // Scores `bounds`, in ascending order, while they are below the ceiling. Returns how many.
+  size_t Rescore(std::span<const Candidate> bounds, double coding_error) const;
+
   const PointSet* points_;
   Search* search_;
   CappedQuery capped_;
   double coding_error_ = 0;
+  std::vector<Candidate> waiting_;  // With bounds in place of sums.
 };
 
 // The cap, in codes, for gaps up to `cut`.

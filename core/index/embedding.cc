@@ -5,14 +5,12 @@
 #include <numeric>
 #include <random>
 
-#include "core/index/knob.h"
-
 namespace robustnn {
 namespace {
 
 // An embedding's code is one narrow row. With too few coordinates, unrelated points look alike.
 constexpr size_t kMostDraws = CodeMatrix::kNarrowStride;
-const size_t kFewestCoordinates = Knob("FEWEST", 16);
+constexpr size_t kFewestCoordinates = 8;
 
 // The coordinates whose capped gap between random rows is at least a quarter of the average one.
 std::vector<uint32_t> VaryingCoordinates(const CodeMatrix& codes, uint8_t cap, std::mt19937_64& random) {

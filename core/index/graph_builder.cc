@@ -5,12 +5,10 @@
 #include <hnswlib/hnswlib.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <random>
 #include <utility>
 
 #include "core/distance/capped_kernels.h"
+#include "core/index/insertion_order.h"
 
 namespace robustnn {
 namespace {
@@ -38,24 +36,14 @@ class CappedSpace : public hnswlib::SpaceInterface<float> {
   uint8_t cap_;
 };
 
-// The rows that stand for their twins, shuffled: rows that arrive sorted make a poor graph.
-std::vector<uint32_t> DistinctRows(const Twins& twins, size_t count) {
-  std::vector<uint32_t> rows;
-  for (uint32_t row = 0; row < count; ++row) {
-    if (twins.First(row) == row) rows.push_back(row);
-  }
-  std::ranges::shuffle(rows, std::mt19937_64(count));
-  return rows;
-}
-
 // An hnswlib index whose labels are rows.
 class LibraryGraph {
  public:
-  LibraryGraph(const CodeMatrix& codes, const GraphSettings& settings)
+  LibraryGraph(const CodeMatrix& codes, const GraphSettings& settings, const Execution& execution)
       : codes_(codes),
         settings_(settings),
         twins_(codes),
-        rows_(DistinctRows(twins_, codes.rows())),
+        rows_(InsertionOrder(codes, twins_, settings, execution)),
         space_(codes.stride(), settings),
         index_(&space_, rows_.size(), settings.links, settings.construction_width) {
     AdviseHugePages(index_.data_level0_memory_, rows_.size() * index_.size_data_per_element_);
@@ -135,16 +123,18 @@ class LibraryGraph {
 
 Graph BuildGraph(const CodeMatrix& codes, const GraphSettings& settings, const Execution& execution,
                  BuildProgress& progress) {
-  LibraryGraph library(codes, settings);
+  LibraryGraph library(codes, settings, execution);
   library.InsertAll(execution, progress);
   return std::move(library).Flatten();
 }
 
 LibraryAnswers SearchWithLibrary(const CodeMatrix& codes, const GraphSettings& settings, const CodeMatrix& queries,
                                  size_t count) {
-  LibraryGraph library(codes, settings);
+  const Cancellation never;
+  const Execution execution{Workers::Serial(), never};
+  LibraryGraph library(codes, settings, execution);
   BuildProgress progress;
-  library.InsertAll({Workers::Serial(), Cancellation()}, progress);
+  library.InsertAll(execution, progress);
   std::vector<std::vector<uint32_t>> nearest(queries.rows());
   for (size_t query = 0; query < queries.rows(); ++query) nearest[query] = library.Nearest(queries.Row(query), count);
   return {std::move(library).Flatten(), std::move(nearest)};

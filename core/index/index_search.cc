@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kEmbeddingTwins = 64;
 // The walk's cap, as a multiple of the largest kept gap of an early result. Later ones have smaller gaps.
 constexpr double kWalkCapFactor = 0.9;
+// Its least share of the build cap. Under a tiny cap all gaps look alike, and a near copy no better than the rest.
+constexpr double kLeastWalkCap = 0.25;
 // The scan gets through at least this many rows in the time that a walk takes for one.
 constexpr size_t kScannedPerWalked = 3;
 
@@ -68,22 +70,24 @@ class IndexSearch {
   }
 
   // Returns false if the walk spread so far that the scan is the better way on.
-  bool Walk(size_t points) {
+  bool Walk(const PointSet& points) {
     walker_.Descend();
     walker_.Walk(execution_.cancellation, {.depth = 1});
     if (walker_.beam().size() == 0) return false;
     // The cap suits a middling result rather than the best, which may be a near copy with tiny gaps.
     const uint32_t middling = walker_.beam()[std::min(walker_.beam().size() - 1, (limit_ - 1) / 2)].row;
-    if (coded_.AimAt(kWalkCapFactor * coded_.ScoreOf(middling).cut)) walker_.Refresh();
+    const double least = kLeastWalkCap * index_.cap * points.codebook().step();
+    if (coded_.AimAt(std::max(least, kWalkCapFactor * coded_.ScoreOf(middling).cut))) walker_.Refresh();
     return walker_.Walk(execution_.cancellation,
-                        {.evaluations = effort_.walk_margin > 0 ? points / kScannedPerWalked : SIZE_MAX});
+                        {.evaluations = effort_.walk_margin > 0 ? points.size() / kScannedPerWalked : SIZE_MAX});
   }
 
   // Returns whether there were enough candidates to offer.
   bool Rescore() {
     walker_.Collect(walker_.beam().size(), limit_ + walker_.beam().size(), candidates_);
     if (candidates_.size() < limit_) return false;
-    coded_.Rescore(candidates_);
+    coded_.Consider(candidates_);
+    coded_.Finish();
     return true;
   }
 
@@ -136,7 +140,7 @@ bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& 
   const Effort& effort = plan.effort.value();  // NOLINT(bugprone-unchecked-optional-access): a precondition.
   IndexSearch indexed(points, index, effort, search, execution, scratch);
   if (!indexed.FanOut()) {
-    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk(points.size()))) return false;
+    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk(points))) return false;
   }
   if (!indexed.Rescore()) return false;
   search.exact = false;

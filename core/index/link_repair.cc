@@ -43,7 +43,8 @@ void LinkTo(uint32_t row, std::span<const Candidate> near, size_t wanted, Graph&
     ++counts[row];
   }
   if (counts[row] > 0 || near.empty()) return;
-  uint32_t& richest = *std::ranges::max_element(graph.Links(near[0].row), {}, [&](uint32_t link) { return counts[link]; });
+  uint32_t& richest =
+      *std::ranges::max_element(graph.Links(near[0].row), {}, [&](uint32_t link) { return counts[link]; });
   if (counts[richest] < 2) return;
   --counts[std::exchange(richest, row)];
   ++counts[row];

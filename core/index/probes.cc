@@ -44,7 +44,9 @@ class ProbeMaker {
   size_t Below(size_t end) { return std::uniform_int_distribution<size_t>(0, end - 1)(random_); }
   uint32_t AnyRow() { return Below(points_.size()); }
 
-  float Extreme(size_t coordinate, bool high) const { return points_.codebook().Decode(high ? UINT8_MAX : 0, coordinate); }
+  float Extreme(size_t coordinate, bool high) const {
+    return points_.codebook().Decode(high ? UINT8_MAX : 0, coordinate);
+  }
 
   // Moves every coordinate a little, by up to a tenth or so of the usual gap between points.
   void Blur() {
@@ -64,7 +66,8 @@ class ProbeMaker {
     std::iota(coordinates.begin(), coordinates.end(), 0);
     std::ranges::shuffle(coordinates, random_);
     for (const uint32_t i : std::span(coordinates).first(count)) {
-      values_[i] = plausible ? points_.codebook().Decode(points_.codes().Row(AnyRow())[i], i) : Extreme(i, Below(2) == 1);
+      values_[i] =
+          plausible ? points_.codebook().Decode(points_.codes().Row(AnyRow())[i], i) : Extreme(i, Below(2) == 1);
     }
   }
 

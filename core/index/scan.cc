@@ -30,8 +30,7 @@ struct Range {
 
 // Re-scores a block's survivors, then fits the cap to the hits. Returns whether the cap moved.
 bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
-  std::ranges::sort(survivors);
-  coded.Rescore(survivors);
+  coded.Consider(survivors);
   survivors.clear();
   const TopHits& hits = coded.search().hits;
   return hits.full() && coded.AimAt(hits.worst().score.cut);
@@ -55,6 +54,10 @@ class Pass {
     for (size_t group = 0; group < groups_.size(); ++group) VisitWithGroup(block, group);
     for (size_t i = grouped_; i < coded_.size(); ++i) VisitAlone(block, coded_[i]);
     for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += block.end - block.first;
+  }
+
+  void Finish() {
+    for (CodedSearch& coded : coded_) coded.Finish();
   }
 
  private:
@@ -107,6 +110,7 @@ void ScanSlice(const PointSet& points, std::span<Search* const> searches, size_t
     const size_t first = turn * leap % blocks * rows;
     pass.Visit({first, std::min(first + rows, points.size())});
   }
+  pass.Finish();
 }
 
 // Splits the rows between threads, for searches too few to split.

@@ -5,18 +5,17 @@
 
 #include "core/index/coded_search.h"
 #include "core/index/graph_builder.h"
-#include "core/index/knob.h"
 #include "core/index/link_repair.h"
 #include "core/index/probes.h"
 
 namespace robustnn {
 namespace {
 
-const GraphSettings kWhole = {.links = (size_t)Knob("M", 16), .construction_width = (size_t)Knob("EFC", 100), .degree = (size_t)Knob("DEG", 48)};
-const GraphSettings kEmbedded = {.links = 8, .construction_width = (size_t)Knob("EEFC", 24), .degree = 16};
-const size_t kIncomingLinks = Knob("INC", 14);
+constexpr GraphSettings kWhole = {.links = 16, .construction_width = 100, .degree = 48};
+constexpr GraphSettings kEmbedded = {.links = 8, .construction_width = 24, .degree = 16};
+constexpr size_t kIncomingLinks = 14;
 // The build cap, as a multiple of the typical largest kept gap between near neighbours.
-const double kCapFactor = Knob("CAPF", 1.5);
+constexpr double kCapFactor = 1.5;
 
 uint8_t BuildCap(const PointSet& points, const ResolvedDistance& distance, const Execution& execution) {
   constexpr size_t kProbes = 64;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -41,17 +42,17 @@ class TopHits {
   bool Offer(const Hit& hit) {
     if (full()) {
       if (!(hit < worst())) return false;
-      std::pop_heap(heap_.begin(), heap_.end());
+      std::ranges::pop_heap(heap_, std::less());
       heap_.pop_back();
     }
     heap_.push_back(hit);
-    std::push_heap(heap_.begin(), heap_.end());
+    std::ranges::push_heap(heap_, std::less());
     return true;
   }
 
   // Best first.
   std::vector<Hit> Sorted() && {
-    std::sort_heap(heap_.begin(), heap_.end());
+    std::ranges::sort_heap(heap_, std::less());
     return std::move(heap_);
   }
 

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "core/index/index_search.h"
-#include "core/index/knob.h"
 #include "core/index/scan.h"
 
 namespace robustnn {
@@ -43,7 +42,6 @@ void Include(std::span<const Outcome> kind, uint32_t limit, MeasuredPlan& measur
   }
   const double error = std::sqrt(squares - (misses * misses / count)) / count;
   const double recall = 1 - (misses / count);
-  if (Knob("TRACE", 0)) fprintf(stderr, "%.3f ", recall);
   measured.recall = std::min(measured.recall, recall);
   measured.assured_recall = std::min(measured.assured_recall, recall - (kErrors * error));
 }

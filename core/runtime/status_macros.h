@@ -6,10 +6,9 @@
 #include "absl/status/status.h"
 
 // Returns from the enclosing function if `expression`, an absl::Status, is an error.
-#define RETURN_IF_ERROR(expression)                         \
-  do {                                                      \
-    if (absl::Status checked = (expression); !checked.ok()) \
-      return checked;                                       \
+#define RETURN_IF_ERROR(expression)                                         \
+  do {                                                                      \
+    if (absl::Status checked = (expression); !checked.ok()) return checked; \
   } while (false)
 
 // Assigns the value of `expression`, an absl::StatusOr, to `target`, or returns its error.

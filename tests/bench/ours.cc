@@ -84,9 +84,9 @@ std::string Describe(const MeasuredPlan& measured) {
   const auto& [effort, scan] = measured.plan;
   if (!effort) return "scan";
   std::string text =
-      fmt::format("embeddings={} embedding_width={} walk_width={}",
+      fmt::format("embeddings={} embedding_width={} walk_width={} walk_margin={:.3f}",
                   effort->embeddings == Effort::kAllEmbeddings ? "all" : std::to_string(effort->embeddings),
-                  effort->embedding_width, effort->walk_width);
+                  effort->embedding_width, effort->walk_width, effort->walk_margin);
   if (effort->stop_distance) text += fmt::format(" stop_distance={:.4g}", *effort->stop_distance);
   if (scan) text += fmt::format(" scanned={:.3f}", measured.scanned);
   return text;

@@ -23,7 +23,9 @@ class Example : public ::testing::Test {
  protected:
   Example() : points_(Load(catalog_, {4, {3, 4, 0, 5, 3, 2, 1, 2, 2, 3, 3, 1}}, 2)) {}
 
-  absl::Status Add(std::vector<std::string> ids, const Table& table) { return points_->Add(std::move(ids), table.View()); }
+  absl::Status Add(std::vector<std::string> ids, const Table& table) {
+    return points_->Add(std::move(ids), table.View());
+  }
   absl::Status Search(const SearchOptions& options) { return points_->Search(query_.View(), options).status(); }
 
   Catalog catalog_{{}};
@@ -51,7 +53,8 @@ TEST_F(Example, ARefusedBatchStoresNothingAndClaimsNoId) {
   EXPECT_THAT(Add({"new", ""}, two), Invalid("id of point 1"));
   EXPECT_THAT(Add({"new"}, two), Invalid("1 ids but 2 vectors"));
   EXPECT_THAT(Add({"new"}, {3, {1, 2, 3}}), Invalid("dimension 3"));
-  EXPECT_THAT(Add({"new", "b\n"}, {4, {1, 1, 1, 1, 2, 2, NAN, 2}}), Invalid("\"b\\n\" has the value nan at coordinate 2"));
+  EXPECT_THAT(Add({"new", "b\n"}, {4, {1, 1, 1, 1, 2, 2, NAN, 2}}),
+              Invalid("\"b\\n\" has the value nan at coordinate 2"));
   EXPECT_EQ(points_->Describe().points, 3);
   EXPECT_EQ(Add({"new", "other"}, two), absl::OkStatus());
 }

@@ -114,7 +114,8 @@ TEST(LinkRepair, LeavesNoRowWithoutIncomingLinks) {
   const auto orphans = [&] {
     std::set<uint32_t> linked;
     for (uint32_t row = 0; row < codes.rows(); ++row) {
-      std::ranges::copy_if(graph.Links(row), std::inserter(linked, linked.end()), [&](uint32_t to) { return to != row; });
+      std::ranges::copy_if(graph.Links(row), std::inserter(linked, linked.end()),
+                           [&](uint32_t to) { return to != row; });
     }
     return codes.rows() - linked.size();
   };

@@ -62,7 +62,8 @@ TEST(Recall, EmbeddingsFindTheOriginalsOfCopiesAndTuningKeepsThat) {
   Catalog catalog(EagerEngine());
   const auto collection = Load(catalog, points, 16);
   EXPECT_GE(RecallOf(*collection, queries, {.limit = 1}), 0.95);
-  EXPECT_GE(RecallOf(*collection, queries, {.limit = 1, .effort = Effort{.embedding_width = 16, .walk_width = 0}}), 0.97);
+  EXPECT_GE(RecallOf(*collection, queries, {.limit = 1, .effort = Effort{.embedding_width = 16, .walk_width = 0}}),
+            0.97);
 
   const std::vector<TunedSegment> report =
       collection->Tune(DamagedCopies(random, points, 500, 16).View(), {.limit = 1}).value();
@@ -74,6 +75,19 @@ TEST(Recall, EmbeddingsFindTheOriginalsOfCopiesAndTuningKeepsThat) {
   EXPECT_GE(RecallOf(*collection, NoiseTable(random, 100, 128), {.limit = 10}), 0.95);
 }
 
+TEST(Recall, TheWalkKeepsANearCopyWhoseGapsAreAllTiny) {
+  Random random(5);
+  Table points{40, std::vector<float>(size_t{2100} * 40)};
+  for (float& value : points.values) value = static_cast<float>(random.Between(0, 99));
+  Table queries{40, {points.values.begin(), points.values.begin() + 800}};
+  for (size_t i = 0; i < queries.values.size(); ++i) queries.values[i] = i % 40 < 4 ? 255 : queries.values[i] + 1;
+  Catalog catalog(EagerEngine());
+  const auto collection = catalog.Create("test", {40, ElementType::kUint8, {.ignore = 4U}}).value();
+  ASSERT_EQ(collection->Add(RowIds(0, 2100), points.View()), absl::OkStatus());
+  collection->WaitUntilIndexed();
+  EXPECT_EQ(RecallOf(*collection, queries, {.limit = 1, .effort = Effort{.walk_width = 50}}), 1);
+}
+
 TEST(Recall, SurvivesThousandsOfEqualPoints) {
   Random random(3);
   Table points = SmoothTable(random, 8000, 48);
@@ -82,7 +96,8 @@ TEST(Recall, SurvivesThousandsOfEqualPoints) {
   const auto collection = Load(catalog, points, 4);
   const SearchOptions indexed{.effort = Effort{.walk_width = 40}};
   EXPECT_GE(RecallOf(*collection, SmoothTable(random, 200, 48), indexed), 0.97);
-  const SearchResult crowd = collection->Search(points.View().Rows(0, 1), {.limit = 500, .effort = Effort()}).value()[0];
+  const SearchResult crowd =
+      collection->Search(points.View().Rows(0, 1), {.limit = 500, .effort = Effort()}).value()[0];
   ASSERT_EQ(crowd.neighbors.size(), 500);
   EXPECT_EQ(crowd.neighbors.back().distance, 0);
 }
@@ -106,7 +121,8 @@ TEST(Recall, AnyDataCanBeIndexedAndGivesFullResults) {
     const auto collection = Load(catalog, points, points.dimension / 4, random.OneOf({1.0, 2.0}));
     ASSERT_EQ(collection->Describe().indexed_points, 2000);
     const Table queries = AwkwardQueries(random, points, 20);
-    for (const Effort& effort : {Effort{.walk_width = 0}, Effort{.embeddings = 0, .walk_width = 1, .walk_margin = 1e9}}) {
+    for (const Effort& effort :
+         {Effort{.walk_width = 0}, Effort{.embeddings = 0, .walk_width = 1, .walk_margin = 1e9}}) {
       for (const uint32_t limit : {30, 5000}) {
         for (const SearchResult& result : SearchEach(*collection, queries, {.limit = limit, .effort = effort})) {
           ASSERT_EQ(result.neighbors.size(), std::min(limit, 2000U));

@@ -46,7 +46,8 @@ TEST(ExactSearch, EqualsASortOfAllPoints) {
     const size_t dimension = random.Dimension();
     const bool bytes = random.Chance(0.4);
     // Enough rows for several blocks, since the bound only prunes from the second on.
-    const Table points = AwkwardTable(random, random.Between(1, std::min<size_t>(1500, 150'000 / dimension)), dimension, bytes);
+    const Table points =
+        AwkwardTable(random, random.Between(1, std::min<size_t>(1500, 150'000 / dimension)), dimension, bytes);
     const Table queries = AwkwardQueries(random, points, random.OneOf<size_t>({1, 2, 3, 11}));
     const auto ignore = static_cast<uint32_t>(random.Between(0, (dimension - 1) / random.OneOf<size_t>({1, 4, 20})));
     const ResolvedDistance distance{.p = random.OneOf({1.0, 2.0}), .ignore = ignore};
@@ -58,7 +59,8 @@ TEST(ExactSearch, EqualsASortOfAllPoints) {
     AddInBatches(random, points, *collection);
     const std::vector<SearchResult> results =
         collection->Search(queries.View(), {.limit = limit, .distance = {distance.p, ignore}, .exact = true}).value();
-    for (size_t row = 0; row < queries.rows(); ++row) ExpectNearest(results[row], queries.Row(row), points, distance, limit);
+    for (size_t row = 0; row < queries.rows(); ++row)
+      ExpectNearest(results[row], queries.Row(row), points, distance, limit);
   });
 }
 
@@ -75,7 +77,8 @@ TEST(ExactSearch, ThreadsThatShareOneQueryFindTheSame) {
   const auto collection = catalog.Create("test", {.dimension = 33}).value();
   ASSERT_EQ(collection->Add(RowIds(0, points.rows()), points.View()), absl::OkStatus());
   const std::vector<SearchResult> results = SearchEach(*collection, queries, {});
-  for (size_t row = 0; row < queries.rows(); ++row) ExpectNearest(results[row], queries.Row(row), points, {.ignore = 1}, 10);
+  for (size_t row = 0; row < queries.rows(); ++row)
+    ExpectNearest(results[row], queries.Row(row), points, {.ignore = 1}, 10);
 }
 
 TEST(ExactSearch, TheBoundSparesNearlyAllExactDistancesEvenOnSortedRows) {
