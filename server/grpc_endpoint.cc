@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -18,7 +19,6 @@
 namespace robustnn::server {
 namespace {
 
-constexpr int kRequestBytes = 64 << 20;
 // For connections and the requests still arriving on them; the gate bounds those that have arrived.
 constexpr size_t kTransportBytes = size_t{1} << 30;
 // For what does not pass the gate: polling, refusals, reflection, creating and dropping.
@@ -27,7 +27,7 @@ constexpr int kSpareThreads = 64;
 constexpr std::chrono::seconds kFlushTime(1);
 
 void BoundResources(const AdmissionLimits& limits, grpc::ServerBuilder& builder) {
-  builder.SetMaxReceiveMessageSize(kRequestBytes);
+  builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
   // Each running or waiting call holds a thread.
   const auto threads = static_cast<int>(limits.running + limits.waiting) + kSpareThreads;
   builder.SetResourceQuota(grpc::ResourceQuota("robustnn").Resize(kTransportBytes).SetMaxThreads(threads));

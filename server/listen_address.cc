@@ -29,11 +29,11 @@ absl::StatusOr<AddressList> LookUp(const std::string& host, uint16_t port) {
   return AddressList(list, &freeaddrinfo);
 }
 
-const addrinfo& PreferIpv4(const addrinfo& list) {
-  for (const addrinfo* entry = &list; entry != nullptr; entry = entry->ai_next) {
+const addrinfo& PreferIpv4(const AddressList& list) {
+  for (const addrinfo* entry = list.get(); entry != nullptr; entry = entry->ai_next) {
     if (entry->ai_family == AF_INET) return *entry;
   }
-  return list;
+  return *list;
 }
 
 std::string NumericHost(const addrinfo& entry) {
@@ -74,7 +74,7 @@ absl::StatusOr<ListenAddress> ResolveListenAddress(const std::string& text) {
   if (bracketed) host = host.substr(1, host.size() - 2);
   const auto port = static_cast<uint16_t>(number);
   ASSIGN_OR_RETURN(const AddressList list, LookUp(host.empty() ? "127.0.0.1" : host, port));
-  return ListenAddress{.host = NumericHost(PreferIpv4(*list)), .port = port};
+  return ListenAddress{.host = NumericHost(PreferIpv4(list)), .port = port};
 }
 
 absl::Status CheckBindable(const ListenAddress& address) {

@@ -61,7 +61,7 @@ void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
   Add(verb, {"--rows", "FIRST[:END]", "One row of FILE, or those from FIRST to before END, counting from 0"}, ParseRows,
       Into(command.queries.rows));
   AddDistanceFlags(verb, *options.mutable_distance());
-  Add(verb, {"--limit", "N", "Results for each query (default 10)"}, ParsePositiveCount,
+  Add(verb, {"--limit", "N", "Results for each query (default 10)"}, ParseCount,
       [&](uint32_t limit) { options.set_limit(limit); });
   Add(verb, {"--recall", "R", "The share of the true nearest points to find (default 0.95)"}, ParseNumber,
       [&](double recall) { options.set_recall(recall); });

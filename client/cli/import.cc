@@ -17,12 +17,6 @@
 namespace robustnn::cli {
 namespace {
 
-// Lets "5%" agree with the count that it comes to. The slack keeps 29% of 100 from rounding down to 28.
-uint32_t IgnoreCount(const v1::Distance& distance, uint32_t dimension) {
-  if (!distance.has_ignore_share()) return distance.ignore();
-  return static_cast<uint32_t>((distance.ignore_share() * dimension) + 1e-9);
-}
-
 absl::Status CheckFlagsAgree(const v1::CollectionSettings& flags, const v1::Collection& existing) {
   const auto check = [&](std::string_view flag, bool is_given, const auto& given, const auto& fixed) {
     if (!is_given || given == fixed) return absl::OkStatus();
@@ -32,10 +26,8 @@ absl::Status CheckFlagsAgree(const v1::CollectionSettings& flags, const v1::Coll
   };
   const v1::CollectionSettings& settings = existing.settings();
   RETURN_IF_ERROR(check("--p", flags.distance().has_p(), flags.distance().p(), settings.distance().p()));
-  if (IgnoreCount(flags.distance(), settings.dimension()) != IgnoreCount(settings.distance(), settings.dimension())) {
-    RETURN_IF_ERROR(check("--ignore", flags.distance().dropped_case() != v1::Distance::DROPPED_NOT_SET,
-                          IgnoreText(flags.distance()), IgnoreText(settings.distance())));
-  }
+  RETURN_IF_ERROR(check("--ignore", flags.distance().dropped_case() != v1::Distance::DROPPED_NOT_SET,
+                        IgnoreText(flags.distance()), IgnoreText(settings.distance())));
   RETURN_IF_ERROR(check("--delta", flags.index().has_delta(), flags.index().delta(), settings.index().delta()));
   return check("--type", flags.element_type() != v1::ELEMENT_TYPE_UNSPECIFIED, ElementTypeText(flags.element_type()),
                ElementTypeText(settings.element_type()));
@@ -49,7 +41,7 @@ class Importer {
   // Stores every row. An error says what was stored before it.
   absl::Status Store() {
     RETURN_IF_ERROR(CreateOrCheckCollection());
-    const absl::Status status = SendRows();
+    absl::Status status = SendRows();
     if (status.ok()) return status;
     return {status.code(), fmt::format("{}{}\n{}", std::string(status.message()), Advice(status), Settle(status))};
   }
@@ -61,7 +53,7 @@ class Importer {
     if (settings.element_type() == v1::ELEMENT_TYPE_UNSPECIFIED) {
       settings.set_element_type(info_.holds_bytes ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32);
     }
-    const absl::Status creation = client_.CreateCollection(command_.collection, settings).status();
+    absl::Status creation = client_.CreateCollection(command_.collection, settings).status();
     created_ = creation.ok();
     if (!absl::IsAlreadyExists(creation)) return creation;
     ASSIGN_OR_RETURN(const v1::Collection existing, client_.DescribeCollection(command_.collection));

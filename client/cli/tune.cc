@@ -16,7 +16,7 @@ namespace {
 
 size_t QueriesThatFit(const files::VectorFileInfo& info) {
   constexpr size_t kRoomForOptions = size_t{1} << 20;
-  return std::min(client::kMaxTuneQueries, (client::kMaxMessageBytes - kRoomForOptions) / RowBytes(info));
+  return std::min(limits::kTuneQueries, (limits::kMessageBytes - kRoomForOptions) / RowBytes(info));
 }
 
 absl::StatusOr<v1::TuneResponse> TuneWithProgress(const TuneCommand& command, const client::Client& client,

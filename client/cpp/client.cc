@@ -34,7 +34,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetServiceConfigJSON(kRetryWhenBusy);
-  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, limits::kMessageBytes);
   // gRPC would send even loopback traffic to $http_proxy.
   if (IsLoopback(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
@@ -64,7 +64,7 @@ size_t MaxQueriesPerCall(const v1::SearchOptions& options) {
   constexpr size_t kDefaultLimit = 10;
   const size_t limit = options.has_limit() ? options.limit() : kDefaultLimit;
   // A limit out of range is for the server to refuse.
-  return kMaxBatchResults / std::clamp<size_t>(limit, 1, kMaxBatchResults);
+  return limits::kBatchResults / std::clamp<size_t>(limit, 1, limits::kBatchResults);
 }
 
 absl::Status InBatchFrom(size_t first_row, const absl::Status& status) {

@@ -13,15 +13,11 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "client/cpp/vectors.h"
+#include "core/collection/limits.h"
 #include "robustnn/v1/collections.pb.h"
 #include "robustnn/v1/search.pb.h"
 
 namespace robustnn::client {
-
-// What the server accepts in one call.
-inline constexpr size_t kMaxMessageBytes = size_t{64} << 20;
-inline constexpr size_t kMaxBatchResults = 1'000'000;
-inline constexpr size_t kMaxTuneQueries = 10'000;
 
 struct ClientOptions {
   // HOST:PORT, or any other gRPC target.
@@ -72,7 +68,7 @@ class Client {
   // Takes any number of queries, and joins the answers if they need several calls.
   absl::StatusOr<v1::SearchBatchResponse> SearchBatch(const std::string& collection, Vectors queries,
                                                       const v1::SearchOptions& options = {}) const;
-  // One call, so the queries must fit kMaxTuneQueries and kMaxMessageBytes.
+  // One call, so the queries must fit limits::kTuneQueries and limits::kMessageBytes.
   absl::StatusOr<v1::TuneResponse> Tune(const std::string& collection, Vectors queries,
                                         const v1::SearchOptions& options = {}) const;
 

@@ -71,8 +71,8 @@ absl::Status CheckOptions(const SearchOptions& options) {
   if ((options.recall ? 1 : 0) + (options.exact ? 1 : 0) + (options.effort ? 1 : 0) > 1) {
     return Invalid("recall, exact and effort each decide how hard to search; set at most one of them");
   }
-  if (options.recall && !(*options.recall > 0 && *options.recall <= 1)) {
-    return Invalid("recall is {}; it must be above 0 and at most 1", *options.recall);
+  if (const double recall = options.recall.value_or(1); std::isnan(recall) || recall <= 0 || recall > 1) {
+    return Invalid("recall is {}; it must be above 0 and at most 1", recall);
   }
   return options.effort ? CheckEffort(*options.effort) : absl::OkStatus();
 }
@@ -81,8 +81,7 @@ absl::Status CheckOptions(const SearchOptions& options) {
 
 std::string Quoted(std::string_view text) {
   constexpr size_t kShown = 64;
-  return fmt::format("\"{}\"{}", absl::CEscape({text.data(), std::min(text.size(), kShown)}),
-                     text.size() > kShown ? "..." : "");
+  return fmt::format("\"{}\"{}", absl::CEscape(std::string(text.substr(0, kShown))), text.size() > kShown ? "..." : "");
 }
 
 absl::Status CheckName(std::string_view name) {

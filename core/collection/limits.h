@@ -3,9 +3,10 @@
 
 #include <cstddef>
 
-// What the engine refuses. The proto comments and docs/api.md state the same figures.
+// What a server refuses, and clients split their calls by. The proto comments and docs/api.md state the same figures.
 namespace robustnn::limits {
 
+inline constexpr size_t kMessageBytes = size_t{64} << 20;
 // The largest dimension whose sum of squared byte gaps fits 32 bits.
 inline constexpr size_t kDimension = 65'536;
 inline constexpr size_t kNameBytes = 128;

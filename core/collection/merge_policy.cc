@@ -9,7 +9,6 @@ namespace {
 constexpr size_t kAbsorbed = 2;
 // A write copies at most this many points to coalesce.
 constexpr size_t kMostCoalesced = 4096;
-constexpr int kBuildsPerSettling = 4;
 
 }  // namespace
 
@@ -34,7 +33,7 @@ std::optional<BuildChoice> ChooseBuild(std::span<const SegmentShape> segments, c
     return BuildChoice{first, std::min(history.last_write + times.quiet, history.tail_due + times.overdue), true};
   }
   if (first < 2) return std::nullopt;
-  return BuildChoice{0, history.last_write + std::max(times.settle, kBuildsPerSettling * history.last_build), false};
+  return BuildChoice{0, history.last_write + std::max(times.settle, times.settle_builds * history.last_build), false};
 }
 
 }  // namespace robustnn

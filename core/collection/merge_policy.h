@@ -27,13 +27,14 @@ struct MergeTimes {
   Clock::duration overdue = std::chrono::seconds(15);
   // After this long without writes, everything is merged into one segment.
   Clock::duration settle = std::chrono::seconds(60);
+  // The pause must also last this many times as long as the last build did, to keep such merges rare.
+  int settle_builds = 4;
 };
 
 struct WriteHistory {
   Clock::time_point last_write;
   // When the tail became large enough to index.
   Clock::time_point tail_due;
-  // Processor time is not spent on settling more often than it takes several builds to run.
   Clock::duration last_build = {};
 };
 

@@ -17,13 +17,15 @@ double ScanSeconds(const Calibration& calibration, size_t batch) {
                   (calibration.scan_seconds + (lanes * calibration.shared_scan_seconds)) / queries);
 }
 
-// `measured` as it would serve a larger limit, for which the same margin finds more. A stop distance
+// `measured` as it would serve a larger limit, with the same margin and a width in proportion. A stop distance
 // holds only for the limit that it was measured with.
 std::optional<MeasuredPlan> ForLimit(MeasuredPlan measured, uint32_t measured_limit, uint32_t limit) {
   constexpr double kCostExponent = 0.7;
   if (limit == measured_limit) return measured;
   if (!measured.plan.effort || measured.plan.effort->stop_distance) return std::nullopt;
-  measured.plan.effort->walk_width += limit - measured_limit;
+  uint32_t& width = measured.plan.effort->walk_width;
+  // The width for a limit of 1 is mostly a floor, which a larger limit needs no multiple of.
+  width = measured_limit == 1 ? width + limit - 1 : width * limit / measured_limit;
   measured.seconds *= std::pow(static_cast<double>(limit) / measured_limit, kCostExponent);
   return measured;
 }
@@ -45,10 +47,9 @@ MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand) {
 
 MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned,
                         const Demand& demand) {
-  for (auto calibration = tuned.rbegin(); calibration != tuned.rend(); ++calibration) {
-    if (calibration->distance == demand.distance && calibration->limit == demand.limit) {
-      return Cheapest(*calibration, demand);
-    }
+  for (const Calibration& calibration : tuned) {
+    if (calibration.distance == demand.distance && calibration.limit == demand.limit)
+      return Cheapest(calibration, demand);
   }
   if (measured.empty() || measured.front().distance != demand.distance) return {};
   return Cheapest(*(std::ranges::upper_bound(measured, demand.limit, {}, &Calibration::limit) - 1), demand);

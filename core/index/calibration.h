@@ -34,8 +34,8 @@ struct Demand {
 };
 
 // The cheapest plan that is assured of the demanded recall, which is the scan when nothing was
-// measured for that distance. A tuned calibration for the same distance and limit takes precedence,
-// the last one first. `measured` is ordered by limit, from 1.
+// measured for that distance. A tuned calibration for the same distance and limit takes precedence.
+// `measured` is ordered by limit, from 1.
 MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned,
                         const Demand& demand);
 

@@ -82,6 +82,13 @@ void CodedSearch::Consider(std::span<Candidate> candidates) {
   if (waiting_.size() > kMostWaiting) Finish();
 }
 
+bool CodedSearch::CodesSetApart(uint32_t row) const {
+  const CodeMatrix& codes = points_->codes();
+  const double coded = TrimBytes(capped_.center(), codes.Row(row), codes.stride(), search_->query->distance()).distance;
+  const double reach = search_->hits.full() ? search_->hits.reach() / points_->codebook().step() : 0;
+  return coded > std::max(coding_error_, reach / 2);
+}
+
 void CodedSearch::Finish() {
   std::erase_if(waiting_, [ceiling = BoundCeiling(coding_error_)](Candidate bound) { return bound.sum >= ceiling; });
   std::ranges::sort(waiting_, {}, &Candidate::sum);

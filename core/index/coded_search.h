@@ -43,6 +43,10 @@ class CodedSearch {
   // Scores the waiting rows that the bound still lets through.
   void Finish();
 
+  // Whether the codes show `row` to be well away from the query, on the scale of the hits. They do
+  // not where points crowd within a step of each other, or lie together beyond the coded range.
+  bool CodesSetApart(uint32_t row) const;
+
  private:
   // What a capped sum exceeds its bound by, under the current cap.
   uint32_t Surplus() const;

@@ -82,13 +82,19 @@ class IndexSearch {
                         {.evaluations = effort_.walk_margin > 0 ? points.size() / kScannedPerWalked : SIZE_MAX});
   }
 
-  // Returns whether there were enough candidates to offer.
-  bool Rescore() {
-    walker_.Collect(walker_.beam().size(), limit_ + walker_.beam().size(), candidates_);
+  // Returns false, having offered nothing, if the candidates were too few or cannot be trusted.
+  bool Rescore(const PointSet& points) {
+    const Beam& beam = walker_.beam();
+    // Rows with equal lossy codes may still differ, so none of them can be left out.
+    const bool lossless = points.codebook().lossless();
+    walker_.Collect(beam.size(), lossless ? limit_ + beam.size() : SIZE_MAX, candidates_);
     if (candidates_.size() < limit_) return false;
+    TopHits before = coded_.search().hits;
     coded_.Consider(candidates_);
     coded_.Finish();
-    return true;
+    if (lossless || beam.size() <= limit_ || coded_.CodesSetApart(beam[beam.size() - 1].row)) return true;
+    coded_.search().hits = std::move(before);
+    return false;
   }
 
  private:
@@ -142,7 +148,7 @@ bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& 
   if (!indexed.FanOut()) {
     if (plan.scan || (effort.walk_width > 0 && !indexed.Walk(points))) return false;
   }
-  if (!indexed.Rescore()) return false;
+  if (!indexed.Rescore(points)) return false;
   search.exact = false;
   return true;
 }

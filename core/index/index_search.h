@@ -13,7 +13,8 @@ namespace robustnn {
 // their true distances.
 //
 // Returns false, having offered nothing, if the segment must be scanned instead: because the plan
-// says so, the walk grew dearer than the scan, or the graphs led to fewer points than are wanted.
+// says so, the walk grew dearer than the scan, the graphs led to fewer points than are wanted, or
+// the codes could not tell the candidates apart.
 bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& plan, Search& search,
                  const Execution& execution);
 

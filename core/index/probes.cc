@@ -11,9 +11,7 @@
 namespace robustnn {
 namespace {
 
-constexpr size_t kProbesPerKind = 250;
-
-enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy };
+enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy, kCross };
 
 // Makes probes from random stored points.
 class ProbeMaker {
@@ -23,12 +21,13 @@ class ProbeMaker {
 
   // Damage overwrites as many coordinates as the distance ignores.
   Probes Make(Damage damage, size_t count) {
-    const size_t damaged = damage == Damage::kNone ? 0 : distance_.ignore;
+    const size_t damaged = damage == Damage::kNone || damage == Damage::kCross ? 0 : distance_.ignore;
     Probes probes;
     while (probes.size() < count) {
       const uint32_t row = AnyRow();
       points_.Vector(row).CopyRow(0, values_.data());
       if (damage == Damage::kCopy) Blur();
+      if (damage == Damage::kCross) Cross();
       if (damage == Damage::kRuns) {
         OverwriteRuns(damaged);
       } else {
@@ -58,6 +57,13 @@ class ProbeMaker {
     const double size = usual * std::uniform_real_distribution(0.0, 0.2)(random_);
     std::normal_distribution<double> noise;
     for (float& value : values_) value = points_.codebook().Representable(value + (size * noise(random_)));
+  }
+
+  // Takes half the coordinates from another point, so that not even a duplicate is a close relative.
+  void Cross() {
+    std::vector<float> other(values_.size());
+    points_.Vector(AnyRow()).CopyRow(0, other.data());
+    for (size_t i = 0; i < values_.size(); ++i) values_[i] = Below(2) == 0 ? values_[i] : other[i];
   }
 
   // Bad values are extremes or, if `plausible`, what other points hold there.
@@ -98,9 +104,11 @@ Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, 
 std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
                                const Execution& execution) {
   ProbeMaker maker(points, distance);
+  // Fewer probes assure less, which costs a small segment little: its scan is cheap.
+  const size_t count = std::clamp<size_t>(points.size() / 64, 80, 250);
   std::vector<Probes> kinds;
-  for (const Damage damage : {Damage::kNone, Damage::kScattered, Damage::kRuns, Damage::kCopy}) {
-    FindTruth(points, kinds.emplace_back(maker.Make(damage, kProbesPerKind)), limit, execution);
+  for (const Damage damage : {Damage::kNone, Damage::kScattered, Damage::kRuns, Damage::kCopy, Damage::kCross}) {
+    FindTruth(points, kinds.emplace_back(maker.Make(damage, count)), limit, execution);
   }
   return kinds;
 }

@@ -27,8 +27,9 @@ using Probes = std::vector<Probe>;
 Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, size_t count);
 
 // The kinds of query that a segment must be ready for, made from its own points: near neighbours
-// with the point left out, clean, with scattered damage and with runs of extreme values; and
-// damaged copies whose original is stored. Each comes with its `limit` best scores.
+// with the point left out, clean, with scattered damage and with runs of extreme values; damaged
+// copies whose original is stored; and crosses of two points, which are near neither. Each comes with its `limit` best
+// scores.
 std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
                                const Execution& execution);
 

@@ -32,8 +32,9 @@ Table AwkwardTable(Random& random, size_t rows, size_t dimension, bool bytes) {
   const bool uneven = random.Chance(0.3);
   const auto shared_scale = random.OneOf({1.0, 1.0, 0x1p-100, 0x1p60});
   std::vector<double> scales(dimension);
-  for (double& scale : scales)
-    scale = random.Chance(0.1) ? 0 : shared_scale * (uneven ? 1 << random.Between(0, 20) : 1);
+  for (double& scale : scales) {
+    if (random.Chance(0.9)) scale = shared_scale * (uneven ? 1 << random.Between(0, 20) : 1);
+  }
 
   Table table{.dimension = dimension};
   while (table.rows() < rows) {
@@ -42,8 +43,8 @@ Table AwkwardTable(Random& random, size_t rows, size_t dimension, bool bytes) {
       continue;
     }
     for (const double scale : scales) {
-      table.values.push_back(bytes ? static_cast<float>(scale == 0 ? top : random.Between(0, top))
-                                   : AwkwardFloat(random, scale, whole, spikes));
+      const auto byte = static_cast<float>(scale == 0 ? top : random.Between(0, top));
+      table.values.push_back(bytes ? byte : AwkwardFloat(random, scale, whole, spikes));
     }
   }
   return table;

@@ -56,7 +56,7 @@ def test_flags_must_agree_with_an_existing_collection(cli: Cli) -> None:
         assert f"{flag} {value} contradicts" in cli.refusal("import", "c", "points.npy", "--first-id", "3", flag, value)
     assert "dimension" in cli.refusal("import", "c", cli.save("wide.npy", np.ones((1, 5))), "--first-id", "3")
     assert cli.json("import", "c", "points.npy", "--first-id", "3", *flags)["points"] == 6
-    assert cli.json("import", "c", "points.npy", "--first-id", "6", "--ignore", "1")["points"] == 9
+    assert cli.json("import", "c", "points.npy", "--first-id", "6")["points"] == 9
 
 
 @pytest.mark.parametrize("gzipped", [False, True])

@@ -49,7 +49,7 @@ def address_of(port: socket.socket) -> str:
     ("search c points.npy --vector 1,2,3,4", "--vector"),
     ("search c --vector 1,2,3", "dimension"),
     ("search c --vector 1,,3,4", "--vector"),
-    ("search c points.npy --limit 0", "--limit"),
+    ("search c points.npy --limit 0", "limit is 0"),
     ("search c points.npy --limit -1", "--limit"),
     ("search c points.npy --limit 4294967297", "--limit"),
     ("search c points.npy --limit 10001", "limit"),

@@ -46,7 +46,7 @@ TEST(Concurrency, AcceptedPointsAreFoundOnceWhileBuildsAndTuningsRace) {
 
 TEST(Concurrency, AnIdleCollectionSettlesIntoOneSegment) {
   Random random(2);
-  Catalog catalog({.threads = 2, .times = {.quiet = {}, .settle = {}}});
+  Catalog catalog({.threads = 2, .times = {.quiet = {}, .settle = {}, .settle_builds = 0}});
   const auto collection = Load(catalog, SmoothTable(random, 4500, 8), 1);
   ASSERT_EQ(collection->Add(RowIds(4500, 2000), SmoothTable(random, 2000, 8).View()), absl::OkStatus());
   collection->WaitUntilIndexed();

@@ -41,7 +41,7 @@ TEST(ChoosePlan, ScansWhenABatchMakesThatCheaper) {
 
 TEST(ChoosePlan, WidensThePlanOfASmallerLimitUntilTheScanIsCheaper) {
   EXPECT_EQ(ChosenWidth({.limit = 5}), 12);
-  EXPECT_EQ(ChosenWidth({.limit = 30}), 40);
+  EXPECT_EQ(ChosenWidth({.limit = 30}), 60);
   EXPECT_EQ(ChosenWidth({.limit = 10'000}), 0);
 }
 

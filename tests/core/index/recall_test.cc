@@ -114,6 +114,35 @@ TEST(Recall, StoredPointsFindThemselvesEvenCorruptOnes) {
   for (size_t row = 0; row < points.rows(); ++row) EXPECT_EQ(results[row].neighbors[0].id, std::to_string(row));
 }
 
+TEST(Recall, HoldsForFreshQueriesWhenEveryPointHasANearDuplicate) {
+  Random random(6);
+  Table points = NoiseTable(random, 5000, 32);
+  for (size_t i = 0; i < size_t{5000} * 32; ++i) {
+    points.values.push_back(points.values[i] + static_cast<float>(0.05 * random.Normal()));
+  }
+  Catalog catalog(EagerEngine());
+  const auto collection = Load(catalog, points, 1);
+  const Table queries = NoiseTable(random, 400, 32);
+  for (const uint32_t limit : {1, 3, 10}) EXPECT_GE(RecallOf(*collection, queries, {.limit = limit}), 0.95);
+}
+
+TEST(Recall, HoldsInRareGroupsThatTheCodesCannotTellApart) {
+  Random random(7);
+  Table points = SmoothTable(random, 8000, 32);
+  const Table rare = NoiseTable(random, 150, 32);
+  // A third lie far beyond the coded range, a third partly so, and a third within one step.
+  for (size_t i = 0; i < rare.values.size(); ++i) {
+    const size_t group = i / 32 % 3;
+    points.values[i] = group == 2 ? rare.values[i] / 100 : rare.values[i] + (group == 0 || i % 32 > 0 ? 400.0F : 0);
+  }
+  Catalog catalog(EagerEngine());
+  const auto collection = Load(catalog, points, 1);
+  const Table queries{32, {points.values.begin(), points.values.begin() + std::ssize(rare.values)}};
+  for (const uint32_t limit : {1, 10}) {
+    EXPECT_GE(RecallOf(*collection, queries, {.limit = limit, .effort = Effort{.walk_width = limit + 5}}), 0.95);
+  }
+}
+
 TEST(Recall, AnyDataCanBeIndexedAndGivesFullResults) {
   ForEachSeed(8, [](Random& random) {
     const Table points = AwkwardTable(random, 2000, random.OneOf<size_t>({1, 2, 9, 33}), random.Chance(0.3));
