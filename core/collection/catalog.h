@@ -18,6 +18,8 @@ struct EngineOptions {
   // Threads that searches may use at once, callers included. Index builds use as many again, at low priority.
   size_t threads = 1;
   MergeTimes times;
+  // A guaranteed collection estimated to need more than this is refused.
+  size_t memory_bytes = SIZE_MAX;
 };
 
 // The engine's entry point: collections by name. Thread-safe. Destroying it stops index builds

@@ -25,6 +25,12 @@ namespace robustnn {
 struct Neighbor {
   std::string id;
   double distance = 0;
+  // The usable coordinates that the point has.
+  uint32_t overlap = 0;
+  // Above 1 only if the knapsack hit its work limit: `distance` is at most this many times the true one.
+  double within_factor = 1;
+  // With `explain`: largest gap first, and none of 0.
+  std::vector<DroppedCoordinate> dropped;
 };
 
 struct SearchResult {
@@ -32,6 +38,8 @@ struct SearchResult {
   std::vector<Neighbor> neighbors;
   bool exact = true;
   uint32_t ignore = 0;
+  // Set if the distance has costs.
+  std::optional<double> budget;
 };
 
 struct CollectionInfo {
@@ -47,6 +55,8 @@ struct CollectionInfo {
   std::string indexing_error;
   // On behalf of searches, since the collection was created.
   Evaluations evaluations;
+  // Set under the guaranteed profile.
+  std::optional<Guarantee> guarantee;
 };
 
 // The threads that a catalogue's collections share.
@@ -66,6 +76,7 @@ class Collection {
              const MergeTimes& times);
 
   const CollectionSettings& settings() const { return settings_; }
+  const CoordinateNames& names() const { return names_; }
 
   // Stores all the points or none. They are searchable on return.
   absl::Status Add(std::vector<std::string> ids, VectorsView vectors);

@@ -18,6 +18,11 @@ struct SearchOptions {
   std::optional<double> recall;
   bool exact = false;
   std::optional<Effort> effort;
+  // Only points at most this far are results.
+  std::optional<double> radius;
+  bool explain = false;
+  // Rank after dropping as much as the guaranteed profile's promise allows.
+  bool bicriteria = false;
 };
 
 }  // namespace robustnn

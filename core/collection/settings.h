@@ -2,11 +2,17 @@
 #define ROBUSTNN_CORE_COLLECTION_SETTINGS_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "core/distance/distance.h"
 #include "core/distance/vectors.h"
 
 namespace robustnn {
+
+enum class Profile : uint8_t { kFast, kGuaranteed };
 
 // What is fixed when a collection is created.
 struct CollectionSettings {
@@ -15,6 +21,12 @@ struct CollectionSettings {
   Distance distance;
   // A segment of n points holds ceil(n^delta) embeddings.
   double delta = 0.15;
+  Profile profile = Profile::kFast;
+  // These two are for the guaranteed profile only.
+  std::optional<double> epsilon;
+  size_t expected_points = 0;
+  // None, or one for each coordinate.
+  std::vector<std::string> coordinate_names;
 };
 
 }  // namespace robustnn

@@ -3,38 +3,48 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
-#include "absl/status/statusor.h"
-
+// A distance as a user states it. proto/robustnn/v1/distance.proto describes each field.
 namespace robustnn {
 
-// `ignore` as a share of the coordinates, from 0 to below 1.
+// `ignore` as a share of the usable coordinates, from 0 to below 1.
 struct IgnoreShare {
   double value = 0;
 };
 
-// A distance as a user states it: the Lp norm of the gaps left after dropping the `ignore` largest.
+// Undoes a collection's missing gap.
+struct SkipMissing {};
+
+// A number for every coordinate, or for some by name or number. Unset if both are empty.
+struct PerCoordinate {
+  std::vector<double> values;
+  std::map<std::string, double> named;
+
+  bool empty() const { return values.empty() && named.empty(); }
+};
+
 // Unset fields fall back to the collection's, then to the defaults.
 struct Distance {
   std::optional<double> p;
   std::variant<std::monostate, uint32_t, IgnoreShare> ignore;
+  PerCoordinate costs;
+  std::optional<double> budget;
+  PerCoordinate weights;
+  std::vector<std::string> mask;
+  std::variant<std::monostate, double, SkipMissing> missing_gap;
+  std::optional<double> min_overlap;
 };
 
-// A distance with every field settled and checked against a dimension.
-struct ResolvedDistance {
-  double p = 1;
-  uint32_t ignore = 0;
-
-  bool operator==(const ResolvedDistance&) const = default;
+// A coordinate that a pair dropped, and its gap after weights.
+struct DroppedCoordinate {
+  uint32_t coordinate = 0;
+  double gap = 0;
 };
-
-// `base` with the fields that `changes` sets replaced.
-Distance Override(Distance base, const Distance& changes);
-
-// INVALID_ARGUMENT names the field that is out of range.
-absl::StatusOr<ResolvedDistance> Resolve(const Distance& distance, size_t dimension);
 
 }  // namespace robustnn
 
