@@ -7,19 +7,28 @@ add_library(robustnn_core STATIC
   collection/collection.cc
   collection/indexer.cc
   collection/merge_policy.cc
+  collection/search_result.cc
   collection/segment_list.cc
+  distance/budget.cc
   distance/capped_kernels.cc
   distance/capped_query.cc
-  distance/distance.cc
+  distance/coordinate_names.cc
+  distance/costs.cc
+  distance/gap_kernels.cc
+  distance/knapsack.cc
   distance/query.cc
-  distance/trimmed_kernels.cc
+  distance/resolved_distance.cc
   distance/vectors.cc
   index/calibration.cc
   index/calibrator.cc
   index/codebook.cc
+  index/coded_query.cc
   index/coded_search.cc
   index/embedding.cc
   index/graph_builder.cc
+  index/graph_codes.cc
+  index/guarantee.cc
+  index/guaranteed_index.cc
   index/index_search.cc
   index/insertion_order.cc
   index/link_repair.cc
@@ -39,5 +48,5 @@ target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0 HWY_WANT_AVX
 # Lets loops that compare floats be vectorised. It changes no result.
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
 target_link_libraries(robustnn_core
-  PUBLIC absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
-  PRIVATE absl::cleanup absl::flat_hash_map absl::strings Eigen3::Eigen fmt::fmt hwy::hwy)
+  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
+  PRIVATE absl::cleanup absl::strings Eigen3::Eigen fmt::fmt hwy::hwy)

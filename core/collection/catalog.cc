@@ -4,6 +4,7 @@
 
 #include "core/collection/checks.h"
 #include "core/collection/limits.h"
+#include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 
 namespace robustnn {
@@ -16,8 +17,7 @@ absl::Status NotFound(const std::string& name) {
 
 }  // namespace
 
-Catalog::Catalog(const EngineOptions& options)
-    : times_(options.times), threads_(std::make_shared<EngineThreads>(options.threads)) {}
+Catalog::Catalog(const EngineOptions& options) : engine_(std::make_shared<Engine>(options)) {}
 
 Catalog::~Catalog() {
   for (const auto& [name, collection] : collections_) collection->Close();
@@ -26,7 +26,7 @@ Catalog::~Catalog() {
 absl::StatusOr<std::shared_ptr<Collection>> Catalog::Create(const std::string& name,
                                                             const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckName(name));
-  RETURN_IF_ERROR(CheckSettings(settings));
+  ASSIGN_OR_RETURN(auto collection, Collection::Create(name, settings, engine_));
   const std::scoped_lock lock(mutex_);
   if (collections_.contains(name)) {
     return absl::AlreadyExistsError(fmt::format("there is already a collection named {}", Quoted(name)));
@@ -35,7 +35,7 @@ absl::StatusOr<std::shared_ptr<Collection>> Catalog::Create(const std::string& n
     return absl::ResourceExhaustedError(
         fmt::format("a server holds at most {} collections; drop one first", limits::kCollections));
   }
-  return collections_.emplace(name, std::make_shared<Collection>(name, settings, threads_, times_)).first->second;
+  return collections_.emplace(name, std::move(collection)).first->second;
 }
 
 absl::StatusOr<std::shared_ptr<Collection>> Catalog::Find(const std::string& name) const {

@@ -14,14 +14,6 @@
 
 namespace robustnn {
 
-struct EngineOptions {
-  // Threads that searches may use at once, callers included. Index builds use as many again, at low priority.
-  size_t threads = 1;
-  MergeTimes times;
-  // A guaranteed collection estimated to need more than this is refused.
-  size_t memory_bytes = SIZE_MAX;
-};
-
 // The engine's entry point: collections by name. Thread-safe. Destroying it stops index builds
 // promptly. A collection handed out stays searchable after it is dropped.
 class Catalog {
@@ -36,8 +28,7 @@ class Catalog {
   absl::Status Drop(const std::string& name);
 
  private:
-  const MergeTimes times_;
-  const std::shared_ptr<EngineThreads> threads_;
+  const std::shared_ptr<Engine> engine_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Collection>> collections_;

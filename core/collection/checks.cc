@@ -4,57 +4,39 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "core/collection/limits.h"
+#include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 
 namespace robustnn {
 namespace {
-
-template <class... Arguments>
-absl::Status Invalid(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  return absl::InvalidArgumentError(fmt::format(format, std::forward<Arguments>(arguments)...));
-}
-
-absl::Status CheckRange(std::string_view field, size_t value, size_t lowest, size_t highest) {
-  if (value >= lowest && value <= highest) return absl::OkStatus();
-  return Invalid("{} is {}; it must be from {} to {}", field, value, lowest, highest);
-}
 
 absl::Status CheckNotNegative(std::string_view field, double value) {
   if (std::isfinite(value) && value >= 0) return absl::OkStatus();
   return Invalid("{} is {}; it must be finite and at least 0", field, value);
 }
 
-bool AreFinite(std::span<const float> values) {
-  unsigned finite = 0;
-  for (const float value : values) finite += std::abs(value) <= std::numeric_limits<float>::max() ? 1 : 0;
-  return finite == values.size();
+absl::Status CheckDimension(const std::string& name, VectorsView vectors, size_t dimension) {
+  if (vectors.dimension == dimension) return absl::OkStatus();
+  return Invalid("{} has dimension {}, but the collection's dimension is {}", name, vectors.dimension, dimension);
 }
 
-// `name(row)` says which vector is meant. Their values must suit `type`.
-absl::Status CheckVectors(VectorsView vectors, size_t dimension, ElementType type, const auto& name) {
-  if (vectors.dimension != dimension) {
-    return Invalid("{} has dimension {}, but the collection's dimension is {}", name(0), vectors.dimension, dimension);
-  }
-  if (vectors.type == ElementType::kUint8) return absl::OkStatus();
-  const auto fits = type == ElementType::kUint8 ? AreBytes : AreFinite;
-  std::vector<float> values(dimension);
+absl::Status CheckBytes(std::span<const std::string> ids, VectorsView vectors) {
+  std::vector<float> values(vectors.dimension);
   for (size_t row = 0; row < vectors.count; ++row) {
     vectors.CopyRow(row, values.data());
-    if (fits(values)) continue;
-    const auto misfit = std::ranges::find_if(values, [&](float value) { return !fits({&value, 1}); });
-    return Invalid(
-        "{} has the value {} at coordinate {}; {}", name(row), *misfit, misfit - values.begin(),
-        type == ElementType::kUint8 ? "a uint8 collection holds whole numbers from 0 to 255" : "values must be finite");
+    if (AreBytes(values)) continue;
+    const auto misfit = std::ranges::find_if(values, [](float value) { return !AreBytes({&value, 1}); });
+    return Invalid("point {} has the value {} at coordinate {}; a uint8 collection holds whole numbers from 0 to 255",
+                   Quoted(ids[row]), *misfit, misfit - values.begin());
   }
   return absl::OkStatus();
 }
+
+std::string QueryName(size_t row, size_t count) { return count == 1 ? "the query" : fmt::format("query {}", row); }
 
 absl::Status CheckEffort(const Effort& effort) {
   RETURN_IF_ERROR(CheckRange("embedding_width", effort.embedding_width, 1, limits::kWidth));
@@ -74,15 +56,11 @@ absl::Status CheckOptions(const SearchOptions& options) {
   if (const double recall = options.recall.value_or(1); std::isnan(recall) || recall <= 0 || recall > 1) {
     return Invalid("recall is {}; it must be above 0 and at most 1", recall);
   }
+  if (options.radius) RETURN_IF_ERROR(CheckRange("radius", *options.radius, 0, kInfinity));
   return options.effort ? CheckEffort(*options.effort) : absl::OkStatus();
 }
 
 }  // namespace
-
-std::string Quoted(std::string_view text) {
-  constexpr size_t kShown = 64;
-  return fmt::format("\"{}\"{}", absl::CEscape(std::string(text.substr(0, kShown))), text.size() > kShown ? "..." : "");
-}
 
 absl::Status CheckName(std::string_view name) {
   const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.'; };
@@ -97,9 +75,15 @@ absl::Status CheckName(std::string_view name) {
 
 absl::Status CheckSettings(const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckRange("dimension", settings.dimension, 1, limits::kDimension));
-  if (settings.delta > 0 && settings.delta <= limits::kDelta)
-    return Resolve(settings.distance, settings.dimension).status();
-  return Invalid("delta is {}; it must be above 0 and at most {}", settings.delta, limits::kDelta);
+  const bool guaranteed = settings.profile == Profile::kGuaranteed;
+  if (!guaranteed && (settings.epsilon || settings.expected_points > 0)) {
+    return Invalid("epsilon and expected_points belong to the guaranteed profile; set that profile, or leave them out");
+  }
+  if (settings.epsilon) RETURN_IF_ERROR(CheckRange("epsilon", *settings.epsilon, limits::kSmallestEpsilon, limits::kEpsilon));
+  RETURN_IF_ERROR(CheckRange("expected_points", settings.expected_points, 0, limits::kPoints));
+  const double most = guaranteed ? limits::kGuaranteedDelta : limits::kDelta;
+  if (settings.delta > 0 && settings.delta <= most) return absl::OkStatus();
+  return Invalid("delta is {}; it must be above 0 and at most {}", settings.delta, most);
 }
 
 absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, const CollectionSettings& settings) {
@@ -110,25 +94,37 @@ absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, 
       return Invalid("the id of point {} has {} bytes; it must have 1 to {}", row, ids[row].size(), limits::kIdBytes);
     }
   }
-  return CheckVectors(vectors, settings.dimension, settings.element_type,
-                      [&](size_t row) { return "point " + Quoted(ids[row]); });
+  RETURN_IF_ERROR(CheckDimension("point " + Quoted(ids[0]), vectors, settings.dimension));
+  const bool narrowed = settings.element_type == ElementType::kUint8 && vectors.type != ElementType::kUint8;
+  return narrowed ? CheckBytes(ids, vectors) : absl::OkStatus();
 }
 
-absl::Status CheckSearch(VectorsView queries, const SearchOptions& options, size_t dimension) {
+absl::Status CheckSearch(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckOptions(options));
   if (queries.count == 0) return Invalid("there are no queries");
   if (queries.count * options.limit > limits::kBatchResults) {
     return Invalid("{} queries with limit {} ask for more than {} results; split the batch", queries.count,
                    options.limit, limits::kBatchResults);
   }
-  return CheckVectors(queries, dimension, ElementType::kFloat32, [&](size_t row) {
-    return queries.count == 1 ? std::string("the query") : fmt::format("query {}", row);
-  });
+  if (options.explain && queries.count * options.limit * settings.dimension > limits::kExplainedCoordinates) {
+    return Invalid("explain allows queries times limit times dimension up to {}, not {}; ask for fewer results",
+                   limits::kExplainedCoordinates, queries.count * options.limit * settings.dimension);
+  }
+  if (options.bicriteria && settings.profile != Profile::kGuaranteed) {
+    return Invalid("bicriteria needs a collection with the guaranteed profile");
+  }
+  return CheckDimension(QueryName(0, queries.count), queries, settings.dimension);
 }
 
-absl::Status CheckTune(VectorsView queries, const SearchOptions& options, size_t dimension) {
+absl::Status CheckQuery(const Query& query, size_t row, size_t count) {
+  const absl::Status status = query.Check();
+  return status.ok() ? absl::OkStatus() : Invalid("{} {}", QueryName(row, count), std::string(status.message()));
+}
+
+absl::Status CheckTune(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings) {
   if (options.exact || options.effort) return Invalid("tuning chooses the effort itself; leave exact and effort unset");
-  RETURN_IF_ERROR(CheckSearch(queries, options, dimension));
+  if (settings.profile == Profile::kGuaranteed) return Invalid("the guaranteed profile has no effort to tune");
+  RETURN_IF_ERROR(CheckSearch(queries, options, settings));
   return CheckRange("the number of tuning queries", queries.count, limits::kFewestTuneQueries, limits::kTuneQueries);
 }
 

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,33 +16,15 @@
 #include "absl/status/statusor.h"
 #include "core/collection/indexer.h"
 #include "core/collection/search_options.h"
+#include "core/collection/search_result.h"
 #include "core/collection/segment_list.h"
 #include "core/collection/settings.h"
+#include "core/index/guarantee.h"
 #include "core/index/search.h"
 #include "core/runtime/cancellation.h"
 #include "core/runtime/workers.h"
 
 namespace robustnn {
-
-struct Neighbor {
-  std::string id;
-  double distance = 0;
-  // The usable coordinates that the point has.
-  uint32_t overlap = 0;
-  // Above 1 only if the knapsack hit its work limit: `distance` is at most this many times the true one.
-  double within_factor = 1;
-  // With `explain`: largest gap first, and none of 0.
-  std::vector<DroppedCoordinate> dropped;
-};
-
-struct SearchResult {
-  // Ordered by distance, then by the distance with nothing dropped, then by id.
-  std::vector<Neighbor> neighbors;
-  bool exact = true;
-  uint32_t ignore = 0;
-  // Set if the distance has costs.
-  std::optional<double> budget;
-};
 
 struct CollectionInfo {
   std::string name;
@@ -59,10 +43,19 @@ struct CollectionInfo {
   std::optional<Guarantee> guarantee;
 };
 
-// The threads that a catalogue's collections share.
-struct EngineThreads {
-  explicit EngineThreads(size_t threads) : workers(threads), indexer(threads) {}
+struct EngineOptions {
+  // Threads that searches may use at once, callers included. Index builds use as many again, at low priority.
+  size_t threads = 1;
+  MergeTimes times;
+  // A guaranteed collection estimated to need more than this is refused.
+  size_t memory_bytes = SIZE_MAX;
+};
 
+// What a catalogue's collections share.
+struct Engine {
+  explicit Engine(const EngineOptions& given) : options(given), workers(given.threads), indexer(given.threads) {}
+
+  const EngineOptions options;
   Workers workers;
   Indexer indexer;
 };
@@ -71,9 +64,8 @@ struct EngineThreads {
 // arguments, and a cancelled call returns CANCELLED.
 class Collection {
  public:
-  // `settings` must have passed CheckSettings.
-  Collection(std::string name, const CollectionSettings& settings, std::shared_ptr<EngineThreads> threads,
-             const MergeTimes& times);
+  static absl::StatusOr<std::shared_ptr<Collection>> Create(const std::string& name, const CollectionSettings& settings,
+                                                            const std::shared_ptr<Engine>& engine);
 
   const CollectionSettings& settings() const { return settings_; }
   const CoordinateNames& names() const { return names_; }
@@ -98,14 +90,23 @@ class Collection {
   void Close() { segments_->Close(); }
 
  private:
+  Collection(std::string name, const CollectionSettings& settings, CoordinateNames names, ResolvedDistance distance,
+             std::shared_ptr<Engine> engine);
+
   absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
-  void SearchSnapshot(const Snapshot& snapshot, VectorsView queries, const SearchOptions& options, const Demand& demand,
-                      const Cancellation& cancellation, std::vector<SearchResult>& results) const;
+  // That of one segment holding at least `points`.
+  Guarantee GuaranteeAt(size_t points) const;
+  absl::Status CheckRoomFor(size_t points) const;
+  absl::StatusOr<ResolvedDistance> Bicriteria(const ResolvedDistance& distance, const Snapshot& snapshot) const;
+  Plan PlanFor(const Segment& segment, const SearchOptions& options, const Demand& demand) const;
+  void SearchSnapshot(const Snapshot& snapshot, std::span<const Query> queries, const SearchOptions& options,
+                      const Demand& demand, const Cancellation& cancellation, std::vector<SearchResult>& results) const;
 
   const std::string name_;
+  const CoordinateNames names_;
   const ResolvedDistance distance_;
   const CollectionSettings settings_;
-  const std::shared_ptr<EngineThreads> threads_;
+  const std::shared_ptr<Engine> engine_;
   const std::shared_ptr<SegmentList> segments_;
 
   std::mutex ids_mutex_;

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <exception>
 #include <map>
+#include <random>
 #include <utility>
 
 #include "core/collection/limits.h"
 #include "core/index/calibrator.h"
+#include "core/index/guarantee.h"
 
 namespace robustnn {
 namespace {
@@ -17,14 +19,14 @@ using Segments = std::span<const std::shared_ptr<const Segment>>;
 
 std::vector<SegmentShape> Shapes(Segments segments) {
   std::vector<SegmentShape> shapes;
-  for (const auto& segment : segments) shapes.push_back({segment->size(), segment->index != nullptr});
+  for (const auto& segment : segments) shapes.push_back({segment->size(), segment->sealed()});
   return shapes;
 }
 
 // The points in the tail that no build has taken.
 size_t WaitingPoints(Segments segments, size_t frozen) {
   size_t points = 0;
-  for (const auto& segment : segments.subspan(frozen)) points += segment->index ? 0 : segment->size();
+  for (const auto& segment : segments.subspan(frozen)) points += segment->sealed() ? 0 : segment->size();
   return points;
 }
 
@@ -63,8 +65,8 @@ std::vector<TunedSegment> AddTuning(Snapshot& snapshot, const std::shared_ptr<co
 
 }  // namespace
 
-SegmentList::SegmentList(const ResolvedDistance& distance, double delta, const MergeTimes& times)
-    : distance_(distance), delta_(delta), times_(times), snapshot_(std::make_shared<Snapshot>()) {}
+SegmentList::SegmentList(const CollectionSettings& settings, ResolvedDistance distance, const MergeTimes& times)
+    : settings_(settings), distance_(std::move(distance)), times_(times), snapshot_(std::make_shared<Snapshot>()) {}
 
 std::shared_ptr<const Snapshot> SegmentList::snapshot() const {
   const std::scoped_lock lock(state_mutex_);
@@ -157,12 +159,24 @@ void SegmentList::Build(const Execution& execution) {
   state_changed_.notify_all();
 }
 
+void SegmentList::Seal(Segment& segment, const Execution& execution) {
+  const PointSet& points = *segment.points;
+  if (settings_.profile == Profile::kGuaranteed) {
+    const Guarantee promise = GuaranteeFor(points.size(), points.dimension(), distance_, settings_.delta, settings_.epsilon);
+    // The promise is over this seed, so it must not follow from the points.
+    const GuaranteedIndex::Settings settings{promise.embeddings, settings_.delta, std::random_device()()};
+    segment.guaranteed = std::make_shared<GuaranteedIndex>(points, distance_, settings, execution, progress_);
+    return;
+  }
+  std::optional<SegmentIndex> index = BuildIndex(points, distance_, settings_.delta, execution, progress_);
+  if (!index) return;
+  segment.index = std::make_shared<SegmentIndex>(std::move(*index));
+  segment.measured = MeasureSelf(points, *segment.index, distance_, execution);
+}
+
 void SegmentList::BuildRange(Snapshot start, size_t first, const Execution& execution) {
   Segment built = Merge(Segments(start.segments).subspan(first), distance_);
-  std::optional<SegmentIndex> index = BuildIndex(*built.points, distance_, delta_, execution, progress_);
-  if (!index) return;
-  built.index = std::make_shared<SegmentIndex>(std::move(*index));
-  built.measured = MeasureSelf(*built.points, *built.index, distance_, execution);
+  Seal(built, execution);
 
   // A tuning may arrive while the others are being measured.
   std::map<std::shared_ptr<const Tuning>, Calibration> calibrations;

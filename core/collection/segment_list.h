@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/collection/merge_policy.h"
+#include "core/collection/settings.h"
 #include "core/collection/tuning.h"
 #include "core/index/build_progress.h"
 #include "core/index/plan.h"
@@ -43,7 +44,7 @@ struct IndexingState {
 // only one thread may call Build.
 class SegmentList {
  public:
-  SegmentList(const ResolvedDistance& distance, double delta, const MergeTimes& times);
+  SegmentList(const CollectionSettings& settings, ResolvedDistance distance, const MergeTimes& times);
 
   std::shared_ptr<const Snapshot> snapshot() const;
   IndexingState indexing() const;
@@ -67,11 +68,12 @@ class SegmentList {
  private:
   std::optional<BuildChoice> Choose() const;  // Requires state_mutex_.
   IndexingState State() const;                // Requires state_mutex_.
+  void Seal(Segment& segment, const Execution& execution);
   void BuildRange(Snapshot start, size_t first, const Execution& execution);
   void Publish(Snapshot next);  // Requires change_mutex_.
 
+  const CollectionSettings settings_;
   const ResolvedDistance distance_;
-  const double delta_;
   const MergeTimes times_;
   BuildProgress progress_;
   std::atomic<bool> closed_ = false;

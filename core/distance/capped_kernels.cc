@@ -41,6 +41,50 @@ HWY_INLINE void StoreTotals(D lanes, V a, V b, V c, V d, uint32_t* out) {
 // Rows are fetched about 4 KiB before they are read, which covers the wait for memory.
 size_t RowsAhead(size_t stride) { return std::max<size_t>(4, 4096 / std::bit_ceil(stride)); }
 
+template <class D>
+HWY_INLINE hn::Vec<D> LookUp(D bytes, const uint8_t* table, hn::Vec<D> level) {
+  const auto within = hn::And(level, hn::Set(bytes, 15));
+  const auto quarter = [&](size_t i) HWY_ATTR {
+    return hn::TableLookupBytes(hn::LoadDup128(bytes, table + (16 * i)), within);
+  };
+  const auto odd = hn::TestBit(level, hn::Set(bytes, 16));
+  return hn::IfThenElse(hn::TestBit(level, hn::Set(bytes, 32)), hn::IfThenElse(odd, quarter(3), quarter(2)),
+                        hn::IfThenElse(odd, quarter(1), quarter(0)));
+}
+
+// The level of each gap, by the multipliers of the coordinates from `at` on.
+template <class D>
+HWY_INLINE hn::Vec<D> Levels(D bytes, const CappedQuery& query, size_t at, hn::Vec<D> gap) {
+  const hn::Repartition<uint16_t, D> words;
+  const auto pairs = hn::BitCast(words, hn::SaturatedSub(gap, hn::Set(bytes, query.levels().slack)));
+  const auto times = [&](auto values, size_t parity) HWY_ATTR {
+    return hn::Mul(values, hn::Load(words, query.multipliers(parity) + (at / 2)));
+  };
+  const auto low_byte = hn::Set(words, UINT8_MAX);
+  const auto level = hn::Or(hn::ShiftRight<8>(times(hn::And(pairs, low_byte), 0)),
+                            hn::AndNot(low_byte, times(hn::ShiftRight<8>(pairs), 1)));
+  return hn::Min(hn::BitCast(bytes, level), hn::Set(bytes, LevelRule::kTop));
+}
+
+// Adds the terms of the coordinates from `at` on.
+template <Term kTerm, class D>
+HWY_INLINE hn::Vec<Sums<D>> AddCapped(D bytes, hn::Vec<Sums<D>> sum, const CappedQuery& query, size_t at,
+                                      hn::Vec<D> code) {
+  const auto center = hn::Load(bytes, query.center() + at);
+  const auto clamped = hn::Clamp(code, hn::Load(bytes, query.low() + at), hn::Load(bytes, query.high() + at));
+  if constexpr (kTerm == Term::kLevel || kTerm == Term::kHole) {
+    const auto hole =
+        hn::IfThenElseZero(hn::Eq(code, hn::Set(bytes, CodeMatrix::kHole)), hn::Load(bytes, query.watched() + at));
+    if constexpr (kTerm == Term::kHole) {
+      return AddTerms<Term::kGap>(bytes, sum, hn::And(hole, hn::Set(bytes, 1)), hn::Zero(bytes));
+    }
+    const auto level = Levels(bytes, query, at, hn::AndNot(hole, Gap(clamped, center)));
+    return AddTerms<Term::kGap>(bytes, sum, LookUp(bytes, query.levels().terms.data(), level), hn::Zero(bytes));
+  } else {
+    return AddTerms<kTerm>(bytes, sum, clamped, center);
+  }
+}
+
 // Four rows at a time share the loads of the query. The last row stands in for any that are lacking.
 template <Term kTerm, class D>
 void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows,
@@ -58,11 +102,8 @@ void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::sp
     auto c = a;
     auto d = a;
     for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
-      const auto center = hn::Load(bytes, query.center() + i);
-      const auto low = hn::Load(bytes, query.low() + i);
-      const auto high = hn::Load(bytes, query.high() + i);
       const auto add = [&](auto sum, const uint8_t* code) HWY_ATTR {
-        return AddTerms<kTerm>(bytes, sum, hn::Clamp(hn::Load(bytes, code + i), low, high), center);
+        return AddCapped<kTerm>(bytes, sum, query, i, hn::Load(bytes, code + i));
       };
       if (i % kCacheLine == 0) {
         for (const uint8_t* code : later) __builtin_prefetch(code + i);
@@ -151,6 +192,14 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
 }  // namespace
 
 void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
+  if (query.term() == Term::kLevel) {
+    WithWidth(codes.stride(), [&](auto bytes) HWY_ATTR { SumRows<Term::kLevel>(bytes, query, codes, rows, sums); });
+    if (query.levels().hole_factors.empty()) return;
+    const std::span holes = ThreadScratch<uint32_t, struct Holes>(rows.size() + kSumsSlack);
+    WithWidth(codes.stride(), [&](auto bytes) HWY_ATTR { SumRows<Term::kHole>(bytes, query, codes, rows, holes.data()); });
+    for (size_t i = 0; i < rows.size(); ++i) sums[i] = query.levels().WithHoles(sums[i], holes[i]);
+    return;
+  }
   WithTermAndWidth(query.term(), codes.stride(),
                    [&](auto term, auto bytes) HWY_ATTR { SumRows<term.value>(bytes, query, codes, rows, sums); });
 }

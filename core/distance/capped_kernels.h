@@ -9,7 +9,8 @@
 #include "core/distance/capped_query.h"
 #include "core/distance/code_matrix.h"
 
-// The capped sum of two codes is the sum over coordinates of min(gap, cap)^p. Each kernel runs on
+// The capped sum of two codes is the sum over coordinates of min(gap, cap)^p, or of what
+// a LevelRule makes of the gaps. Each kernel runs on
 // the best instruction set of the machine.
 namespace robustnn {
 
@@ -32,7 +33,7 @@ struct Candidate {
 };
 
 // Appends to survivors[lane] the rows in [first, end) whose capped sum is below that lane's
-// ceiling. `first` is a multiple of CodeMatrix::kTileRows.
+// ceiling. No query of the group may have levels. `first` is a multiple of CodeMatrix::kTileRows.
 void FilterRows(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,
                 std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors);
 

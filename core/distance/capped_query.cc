@@ -13,7 +13,8 @@ Term TermFor(double p, uint8_t cap) {
 void CappedQuery::Assign(std::span<const uint8_t> center, double p, uint8_t cap) {
   p_ = p;
   stride_ = CodeMatrix::StrideFor(center.size());
-  bytes_.resize(3 * stride_);
+  bytes_.resize(4 * stride_);
+  multipliers_.clear();
   std::memset(bytes_.data(), 0, stride_);
   std::ranges::copy(center, bytes_.begin());
   SetCap(cap);
@@ -30,6 +31,18 @@ void CappedQuery::SetCap(uint8_t cap) {
     low[i] = std::max(center[i], cap) - cap;
     high[i] = std::min(center[i], headroom) + cap;
   }
+}
+
+void CappedQuery::LowerCap(size_t coordinate, uint8_t cap) {
+  const int center = bytes_[coordinate];
+  bytes_[stride_ + coordinate] = std::max(center - cap, 0);
+  bytes_[(2 * stride_) + coordinate] = std::min(center + cap, UINT8_MAX);
+}
+
+LevelRule& CappedQuery::UseLevels() {
+  multipliers_.assign(stride_, 0);
+  std::memset(&bytes_[3 * stride_], 0, stride_);
+  return levels_ = LevelRule();
 }
 
 QueryGroup::QueryGroup(size_t dimension)

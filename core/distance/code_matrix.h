@@ -14,6 +14,8 @@ class CodeMatrix {
  public:
   // The stride of the narrowest rows. Any other is a whole number of cache lines.
   static constexpr size_t kNarrowStride = 32;
+  // Marks a missing value in the codes of floats, which stop one short of it.
+  static constexpr uint8_t kHole = UINT8_MAX;
   // Storage reaches a multiple of this many rows.
   static constexpr size_t kTileRows = 8;
 

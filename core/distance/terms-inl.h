@@ -103,14 +103,17 @@ HWY_INLINE auto WithTerm(Term term, const Kernel& kernel) {
   return kernel(std::integral_constant<Term, Term::kSquare>());
 }
 
-// Calls kernel(term, bytes), where `bytes` describes the widest vector that divides `stride`.
+// Calls kernel(bytes), where `bytes` describes the widest vector that divides `stride`.
+template <class Kernel>
+HWY_INLINE auto WithWidth(size_t stride, const Kernel& kernel) {
+  if (stride == CodeMatrix::kNarrowStride) return kernel(hn::CappedTag<uint8_t, CodeMatrix::kNarrowStride>());
+  return kernel(hn::CappedTag<uint8_t, kCacheLine>());
+}
+
 template <class Kernel>
 HWY_INLINE auto WithTermAndWidth(Term term, size_t stride, const Kernel& kernel) {
   return WithTerm(term, [&](auto constant) HWY_ATTR {
-    if (stride == CodeMatrix::kNarrowStride) {
-      return kernel(constant, hn::CappedTag<uint8_t, CodeMatrix::kNarrowStride>());
-    }
-    return kernel(constant, hn::CappedTag<uint8_t, kCacheLine>());
+    return WithWidth(stride, [&](auto bytes) HWY_ATTR { return kernel(constant, bytes); });
   });
 }
 

@@ -1,7 +1,9 @@
 #include "core/distance/vectors.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 namespace robustnn {
 
@@ -12,6 +14,12 @@ void VectorsView::CopyRow(size_t row, float* out) const {
   } else {
     std::copy_n(bytes, dimension, out);
   }
+}
+
+bool AreFinite(std::span<const float> values) {
+  unsigned finite = 0;
+  for (const float value : values) finite += std::abs(value) <= std::numeric_limits<float>::max() ? 1 : 0;
+  return finite == values.size();
 }
 
 bool AreBytes(std::span<const float> values) {

@@ -38,6 +38,7 @@ struct VectorsView {
 
 // Whether every value is a whole number from 0 to 255.
 bool AreBytes(std::span<const float> values);
+bool AreFinite(std::span<const float> values);
 
 }  // namespace robustnn
 

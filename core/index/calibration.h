@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/distance/distance.h"
+#include "core/distance/resolved_distance.h"
 #include "core/index/plan.h"
 
 namespace robustnn {

@@ -145,6 +145,7 @@ class Explorer {
 std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex& index,
                                      const ResolvedDistance& distance, const Execution& execution) {
   const std::vector<Probes> kinds = SelfProbes(points, distance, kMeasuredLimits.back(), execution);
+  if (kinds.empty()) return {};
   std::vector<Calibration> calibrations;
   for (const uint32_t limit : kMeasuredLimits) {
     Trial trial(points, index, kinds, limit, execution);
@@ -161,6 +162,7 @@ Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand&
   const SegmentIndex& index = *segment.index;
   Probes probes = UserProbes(queries, demand.distance);
   FindTruth(points, probes, demand.limit, execution);
+  if (probes.empty()) return {.distance = demand.distance, .limit = demand.limit};
   Trial trial(points, index, {&probes, 1}, demand.limit, execution);
   Explorer explorer(trial, demand.recall);
   explorer.Climb({.embeddings = 0}, std::max(kHighestRecall, demand.recall));

@@ -6,21 +6,30 @@
 #include <limits>
 #include <utility>
 
+#include "core/distance/code_matrix.h"
+#include "core/distance/vectors.h"
+
 namespace robustnn {
 namespace {
 
 using Column = std::vector<double>;
 
-// Sorted samples of each column. Few points get a small sample, to keep small writes cheap.
+// Sorted samples of the finite values of each column. Few points get a small sample, to keep small writes cheap.
 std::vector<Column> SampleColumns(std::span<const float> values, size_t dimension) {
   const size_t rows = values.size() / dimension;
   const size_t samples = std::min(rows, std::clamp<size_t>(rows / 16, 64, 1024));
-  std::vector<Column> columns(dimension, Column(samples));
+  std::vector<Column> columns(dimension);
+  for (Column& column : columns) column.reserve(samples);
   for (size_t sample = 0; sample < samples; ++sample) {
-    const size_t row = sample * rows / samples;
-    for (size_t i = 0; i < dimension; ++i) columns[i][sample] = values[(row * dimension) + i];
+    const std::span row = values.subspan(sample * rows / samples * dimension, dimension);
+    for (size_t i = 0; i < dimension; ++i) {
+      if (std::isfinite(row[i])) columns[i].push_back(row[i]);
+    }
   }
-  for (Column& column : columns) std::ranges::sort(column);
+  for (Column& column : columns) {
+    if (column.empty()) column.push_back(0);
+    std::ranges::sort(column);
+  }
   return columns;
 }
 
@@ -33,15 +42,16 @@ double InlierRange(const Column& column, double tail) {
   return *(std::ranges::upper_bound(column, high + reach) - 1) - *std::ranges::lower_bound(column, low - reach);
 }
 
-// The range that the codes span. The very widest columns may saturate: their gaps are the ones
+// The range that the codes span, after weights. The very widest columns may saturate: their gaps are the ones
 // that get dropped, and a step to suit them would blur all the others.
-double SharedRange(const std::vector<Column>& columns, uint32_t ignore) {
+double SharedRange(const std::vector<Column>& columns, const ResolvedDistance& distance) {
+  const uint32_t ignore = distance.UsuallyDropped();
   const double damaged = std::clamp(ignore / static_cast<double>(columns.size()), 0.02, 0.15);
   // Columns that are mostly one value have no range until the tails count.
   for (const double tail : {damaged, 0.0}) {
     std::vector<double> ranges;
-    for (const Column& column : columns) {
-      if (const double range = InlierRange(column, tail); range > 0) ranges.push_back(range);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (const double range = distance.Weight(i) * InlierRange(columns[i], tail); range > 0) ranges.push_back(range);
     }
     std::ranges::sort(ranges, std::greater());
     if (!ranges.empty()) return ranges[std::min<size_t>(ignore / 2, ranges.size() / 2)];
@@ -67,18 +77,34 @@ int Nearest(double position) {
 
 }  // namespace
 
-Codebook::Codebook(std::vector<double> offsets, double step, uint8_t top)
-    : offsets_(std::move(offsets)), step_(step), codes_per_unit_(1 / step), top_(top) {}
+Codebook::Codebook(std::vector<double> offsets, std::vector<double> raw_steps, double step, uint8_t top)
+    : offsets_(std::move(offsets)),
+      raw_steps_(std::move(raw_steps)),
+      scales_(raw_steps_.size()),
+      step_(step),
+      top_(top),
+      even_(std::ranges::adjacent_find(raw_steps_, std::not_equal_to()) == raw_steps_.end()) {
+  std::ranges::transform(raw_steps_, scales_.begin(), [](double raw_step) { return 1 / raw_step; });
+}
 
-Codebook Codebook::Identity(size_t dimension) { return {std::vector<double>(dimension), 1, UINT8_MAX}; }
+Codebook Codebook::Identity(size_t dimension, double step) {
+  return {std::vector<double>(dimension), std::vector<double>(dimension, 1), step, UINT8_MAX};
+}
 
 Codebook Codebook::Fit(std::span<const float> values, size_t dimension, const ResolvedDistance& distance) {
-  constexpr uint8_t kTop = kReservedCode - 1;
+  constexpr uint8_t kTop = CodeMatrix::kHole - 1;
   const std::vector<Column> columns = SampleColumns(values, dimension);
-  const double range = SharedRange(columns, distance.ignore);
+  const double shared = SharedRange(columns, distance);
   std::vector<double> offsets(dimension);
-  for (size_t i = 0; i < dimension; ++i) offsets[i] = BestOffset(columns[i], range);
-  return {std::move(offsets), range / kTop, kTop};
+  std::vector<double> raw_steps(dimension);
+  for (size_t i = 0; i < dimension; ++i) {
+    // A masked coordinate is coded on its own scale, since a search may unmask it.
+    const double own = distance.Weight(i) > 0 ? shared / distance.Weight(i) : InlierRange(columns[i], 0.02);
+    const double range = own > 0 ? own : 1;
+    offsets[i] = BestOffset(columns[i], range);
+    raw_steps[i] = range / kTop;
+  }
+  return {std::move(offsets), std::move(raw_steps), shared / kTop, kTop};
 }
 
 float Codebook::Representable(double value) const {
@@ -87,33 +113,10 @@ float Codebook::Representable(double value) const {
                                        : std::clamp(value, -kLargest, kLargest));
 }
 
-double Codebook::Position(float value, size_t coordinate) const {
-  const double position = (value - offsets_[coordinate]) * codes_per_unit_;
-  const double floored = position > 0 ? position : 0;
-  return floored < top_ ? floored : top_;
-}
-
-void Codebook::EncodePoint(std::span<const float> values, uint8_t* __restrict code) const {
+void Codebook::Encode(std::span<const float> values, uint8_t* __restrict code) const {
   for (size_t i = 0; i < values.size(); ++i) code[i] = Nearest(Position(values[i], i));
-}
-
-// A coded gap exceeds the true one by at most the rounding of both sides, and by the triangle
-// inequality a trimmed norm grows by at most the norm of those excesses.
-double Codebook::EncodeQuery(const Query& query, uint8_t* code) const {
-  if (lossless() && !query.bytes().empty()) {
-    std::ranges::copy(query.bytes(), code);
-    return 0;
-  }
-  const std::span<const float> values = query.values();
-  EncodePoint(values, code);
-  const double point_rounding = lossless() ? 0 : 0.5;
-  const bool square = query.distance().p == 2;
-  double sum = 0;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const double excess = std::abs(Position(values[i], i) - code[i]) + point_rounding;
-    sum += square ? excess * excess : excess;
-  }
-  return square ? std::sqrt(sum) : sum;
+  if (AreFinite(values)) return;
+  for (size_t i = 0; i < values.size(); ++i) code[i] = std::isnan(values[i]) ? CodeMatrix::kHole : code[i];
 }
 
 }  // namespace robustnn

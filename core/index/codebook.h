@@ -6,51 +6,55 @@
 #include <span>
 #include <vector>
 
-#include "core/distance/distance.h"
-#include "core/distance/query.h"
+#include "core/distance/resolved_distance.h"
 
 namespace robustnn {
 
-// Maps coordinates to byte codes: an offset for each coordinate and one step for all, so that gaps
-// between codes can be added across coordinates. Values beyond the coded range saturate, which
-// only ever shortens a gap. Immutable.
+// Maps coordinates to byte codes. Each has its own offset, and a scale that folds in the collection's
+// weight, so that one step of any code is the same weighted gap. Values beyond the coded range
+// saturate, which only ever shortens a gap. Immutable.
 class Codebook {
  public:
-  // Float codes stop one short of a byte's range, which leaves this code to mark a missing value.
-  static constexpr uint8_t kReservedCode = UINT8_MAX;
-
-  // For points that are bytes already.
-  static Codebook Identity(size_t dimension);
+  // For points that are bytes already, under weights that are 0 or `step`.
+  static Codebook Identity(size_t dimension, double step = 1);
 
   // Covers the bulk of each column of `values`, and lets spikes saturate.
   static Codebook Fit(std::span<const float> values, size_t dimension, const ResolvedDistance& distance);
 
   // Whether points are their own codes.
   bool lossless() const { return top_ == UINT8_MAX; }
-  // The change in a coordinate that one code stands for.
+  // The gap that one code stands for under the collection's weights.
   double step() const { return step_; }
+  // The change in a coordinate's own value that one code stands for.
+  double RawStep(size_t coordinate) const { return raw_steps_[coordinate]; }
+  // Whether all raw steps are the same.
+  bool even() const { return even_; }
 
-  void EncodePoint(std::span<const float> values, uint8_t* code) const;
-
-  // Returns the coding error: no distance between this code and a point's exceeds the true
-  // distance, in steps, by more.
-  double EncodeQuery(const Query& query, uint8_t* code) const;
+  // A missing value becomes CodeMatrix::kHole.
+  void Encode(std::span<const float> values, uint8_t* code) const;
+  // Where `value` falls between the lowest code and the highest, before rounding.
+  double Position(float value, size_t coordinate) const {
+    const double position = (value - offsets_[coordinate]) * scales_[coordinate];
+    const double floored = position > 0 ? position : 0;
+    return floored < top_ ? floored : top_;
+  }
 
   // The value in the middle of those with this code.
-  float Decode(uint8_t code, size_t coordinate) const { return Representable(offsets_[coordinate] + (code * step_)); }
+  float Decode(uint8_t code, size_t coordinate) const {
+    return Representable(offsets_[coordinate] + (code * raw_steps_[coordinate]));
+  }
   // The nearest value that a point could hold.
   float Representable(double value) const;
 
  private:
-  Codebook(std::vector<double> offsets, double step, uint8_t top);
-
-  // Where `value` falls between the lowest code and the highest.
-  double Position(float value, size_t coordinate) const;
+  Codebook(std::vector<double> offsets, std::vector<double> raw_steps, double step, uint8_t top);
 
   std::vector<double> offsets_;
+  std::vector<double> raw_steps_;
+  std::vector<double> scales_;  // Their inverses.
   double step_;
-  double codes_per_unit_;
   uint8_t top_;
+  bool even_;
 };
 
 }  // namespace robustnn

@@ -12,8 +12,9 @@ namespace {
 constexpr size_t kMostDraws = CodeMatrix::kNarrowStride;
 constexpr size_t kFewestCoordinates = 8;
 
-// The coordinates whose capped gap between random rows is at least a quarter of the average one.
-std::vector<uint32_t> VaryingCoordinates(const CodeMatrix& codes, uint8_t cap, std::mt19937_64& random) {
+// Clears the means of the coordinates whose capped gap between random rows is under a quarter of
+// the average one. If that would leave nothing to draw, all coordinates get the same.
+void SkipConstant(const CodeMatrix& codes, uint8_t cap, std::vector<double>& means, std::mt19937_64& random) {
   constexpr int kPairs = 1000;
   std::uniform_int_distribution<size_t> any_row(0, codes.rows() - 1);
   std::vector<uint64_t> spread(codes.dimension());
@@ -23,28 +24,26 @@ std::vector<uint32_t> VaryingCoordinates(const CodeMatrix& codes, uint8_t cap, s
     for (size_t i = 0; i < spread.size(); ++i) spread[i] += std::min<int>(std::abs(a[i] - b[i]), cap);
   }
   const uint64_t total = std::reduce(spread.begin(), spread.end());
-  std::vector<uint32_t> varying;
-  for (uint32_t i = 0; i < spread.size(); ++i) {
-    if (4 * spread[i] * spread.size() >= total) varying.push_back(i);
+  for (size_t i = 0; i < spread.size(); ++i) {
+    if (4 * spread[i] * spread.size() < total) means[i] = 0;
   }
-  return varying;
+  if (std::ranges::max(means) == 0) std::ranges::fill(means, 1);
 }
 
-// A Poisson total of uniform draws gives each coordinate an independent Poisson count.
-std::vector<uint32_t> Draw(std::vector<uint32_t> varying, double mean, std::mt19937_64& random) {
-  std::poisson_distribution<size_t> total(mean * static_cast<double>(varying.size()));
-  std::uniform_int_distribution<size_t> any(0, varying.size() - 1);
-  std::vector<uint32_t> drawn(std::min({total(random), kMostDraws, varying.size()}));
-  std::ranges::generate(drawn, [&] { return varying[any(random)]; });
+// A Poisson total of draws in proportion to `means` gives each coordinate an independent Poisson count.
+std::vector<uint32_t> Draw(std::vector<double> means, std::mt19937_64& random) {
+  const size_t available = means.size() - std::ranges::count(means, 0.0);
+  std::poisson_distribution<size_t> total(std::reduce(means.begin(), means.end()));
+  std::discrete_distribution<uint32_t> any(means.begin(), means.end());
+  std::vector<uint32_t> drawn(std::min({total(random), kMostDraws, available}));
+  std::ranges::generate(drawn, [&] { return any(random); });
 
-  const size_t available = varying.size();
-  std::erase_if(varying, [&](uint32_t i) { return std::ranges::find(drawn, i) != drawn.end(); });
-  const size_t distinct = available - varying.size();
+  for (const uint32_t i : drawn) means[i] = 0;
+  size_t distinct = available - (means.size() - std::ranges::count(means, 0.0));
   // Narrow data must still leave coordinates out, or all embeddings would be the same.
-  const size_t wanted = std::min(kFewestCoordinates, (available + 1) / 2);
-  if (distinct < wanted) {
-    std::ranges::sample(varying, std::back_inserter(drawn),
-                        static_cast<ptrdiff_t>(std::min(wanted - distinct, kMostDraws - drawn.size())), random);
+  for (; distinct < std::min(kFewestCoordinates, (available + 1) / 2) && drawn.size() < kMostDraws; ++distinct) {
+    drawn.push_back(std::discrete_distribution<uint32_t>(means.begin(), means.end())(random));
+    means[drawn.back()] = 0;
   }
   std::ranges::sort(drawn);
   return drawn;
@@ -57,13 +56,24 @@ size_t EmbeddingCount(size_t points, double delta) {
   return static_cast<size_t>(std::ceil(std::pow(points, delta) - 1e-9));
 }
 
-std::vector<std::vector<uint32_t>> SampleCoordinates(const CodeMatrix& codes, uint8_t cap, uint32_t ignore,
-                                                     double delta, uint64_t seed) {
+std::vector<double> BudgetShares(const ResolvedDistance& distance, size_t dimension) {
+  const double budget = distance.costs ? distance.costs->budget() : distance.ignore;
+  std::vector<double> shares(dimension);
+  for (size_t i = 0; i < dimension; ++i) {
+    const double price = distance.costs ? distance.costs->prices()[i] : 1;
+    if (distance.Weight(i) > 0 && price > 0) shares[i] = price > budget ? kInfinity : price / budget;
+  }
+  return shares;
+}
+
+std::vector<std::vector<uint32_t>> SampleCoordinates(const CodeMatrix& codes, uint8_t cap,
+                                                     const ResolvedDistance& distance, double delta, uint64_t seed) {
   std::mt19937_64 random(seed);
-  const std::vector<uint32_t> varying = VaryingCoordinates(codes, cap, random);
-  const double mean = delta * std::log(codes.rows() + 1) / std::max(ignore, 1U);
+  std::vector<double> means = BudgetShares(distance, codes.dimension());
+  for (double& mean : means) mean = std::max(delta * std::log(codes.rows() + 1), 1e-3) * std::min(mean, 1.0);
+  SkipConstant(codes, cap, means, random);
   std::vector<std::vector<uint32_t>> samples(EmbeddingCount(codes.rows(), delta));
-  std::ranges::generate(samples, [&] { return Draw(varying, mean, random); });
+  std::ranges::generate(samples, [&] { return Draw(means, random); });
   return samples;
 }
 

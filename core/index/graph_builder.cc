@@ -1,13 +1,10 @@
 #include "core/index/graph_builder.h"
 
-// With its own vector code, hnswlib also reads one id past the end of a full link list.
-#define NO_MANUAL_VECTORIZATION
-#include <hnswlib/hnswlib.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/distance/capped_kernels.h"
+#include "core/index/hnswlib.h"
 #include "core/index/insertion_order.h"
 
 namespace robustnn {

@@ -36,7 +36,8 @@ class IndexSearch {
  public:
   IndexSearch(const PointSet& points, const SegmentIndex& index, const Effort& effort, Search& search,
               const Execution& execution, Scratch& scratch)
-      : index_(index),
+      : points_(points),
+        index_(index),
         effort_(effort),
         execution_(execution),
         coded_(points, search, index.cap),
@@ -70,30 +71,34 @@ class IndexSearch {
   }
 
   // Returns false if the walk spread so far that the scan is the better way on.
-  bool Walk(const PointSet& points) {
+  bool Walk() {
     walker_.Descend();
     walker_.Walk(execution_.cancellation, {.depth = 1});
     if (walker_.beam().size() == 0) return false;
     // The cap suits a middling result rather than the best, which may be a near copy with tiny gaps.
     const uint32_t middling = walker_.beam()[std::min(walker_.beam().size() - 1, (limit_ - 1) / 2)].row;
-    const double least = kLeastWalkCap * index_.cap * points.codebook().step();
-    if (coded_.AimAt(std::max(least, kWalkCapFactor * coded_.ScoreOf(middling).cut))) walker_.Refresh();
+    const double least = kLeastWalkCap * index_.cap * coded_.query().step();
+    const double cut = coded_.search().ScoreOf(points_, middling).cut;
+    if (cut < kInfinity && coded_.AimAt(std::max(least, kWalkCapFactor * cut))) walker_.Refresh();
     return walker_.Walk(execution_.cancellation,
-                        {.evaluations = effort_.walk_margin > 0 ? points.size() / kScannedPerWalked : SIZE_MAX});
+                        {.evaluations = effort_.walk_margin > 0 ? points_.size() / kScannedPerWalked : SIZE_MAX});
   }
 
   // Returns false, having offered nothing, if the candidates were too few or cannot be trusted.
-  bool Rescore(const PointSet& points) {
+  bool Rescore() {
     const Beam& beam = walker_.beam();
     // Rows with equal lossy codes may still differ, so none of them can be left out.
-    const bool lossless = points.codebook().lossless();
+    const bool lossless = points_.codebook().lossless();
     walker_.Collect(beam.size(), lossless ? limit_ + beam.size() : SIZE_MAX, candidates_);
     if (candidates_.size() < limit_) return false;
-    TopHits before = coded_.search().hits;
+    TopHits& hits = coded_.search().hits;
+    TopHits before = hits;
     coded_.Consider(candidates_);
     coded_.Finish();
-    if (lossless || beam.size() <= limit_ || coded_.CodesSetApart(beam[beam.size() - 1].row)) return true;
-    coded_.search().hits = std::move(before);
+    const bool trusted =
+        lossless || beam.size() <= limit_ || coded_.query().SetsApart(beam[beam.size() - 1].row, hits.full() ? hits.reach() : 0);
+    if (trusted && !hits.FallsShort()) return true;
+    hits = std::move(before);
     return false;
   }
 
@@ -106,7 +111,10 @@ class IndexSearch {
     std::array<uint8_t, CodeMatrix::kNarrowStride> code;
     Project(coded_.capped().center(), embedding.coordinates, code.data());
     const Search& search = coded_.search();
-    query.Assign(std::span(code).first(embedding.coordinates.size()), search.query->distance().p, index_.cap);
+    query.Assign(std::span(code).first(embedding.coordinates.size()), index_.p, index_.cap);
+    for (size_t i = 0; !search.query->unweighted() && i < embedding.coordinates.size(); ++i) {
+      if (search.query->Weight(embedding.coordinates[i]) == 0) query.LowerCap(i, 0);
+    }
     walker.Start(embedding.graph, embedding.codes, query, {.width = effort_.embedding_width}, search.hidden);
     walker.Descend();
     walker.Walk(execution_.cancellation);
@@ -123,11 +131,13 @@ class IndexSearch {
     if (candidates_.size() < limit_) return false;
     // The last is the likeliest to be too far.
     for (size_t rank = limit_; rank-- > 0;) {
-      if (coded_.ScoreOf(candidates_[rank].row).distance > *effort_.stop_distance) return false;
+      const double stop = *effort_.stop_distance;
+      if (coded_.search().ScoreOf(points_, candidates_[rank].row, stop).distance > stop) return false;
     }
     return true;
   }
 
+  const PointSet& points_;
   const SegmentIndex& index_;
   const Effort& effort_;
   const Execution& execution_;
@@ -144,13 +154,12 @@ bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& 
                  const Execution& execution) {
   thread_local Scratch scratch;
   const Effort& effort = plan.effort.value();  // NOLINT(bugprone-unchecked-optional-access): a precondition.
+  if (search.query->missing() > plan.most_missing) return false;
   IndexSearch indexed(points, index, effort, search, execution, scratch);
   if (!indexed.FanOut()) {
-    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk(points))) return false;
+    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk())) return false;
   }
-  if (!indexed.Rescore(points)) return false;
-  search.exact = false;
-  return true;
+  return indexed.Rescore();
 }
 
 }  // namespace robustnn

@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_CORE_INDEX_PLAN_H_
 #define ROBUSTNN_CORE_INDEX_PLAN_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -30,6 +31,8 @@ struct Plan {
   std::optional<Effort> effort;
   // Whether a query that did not reach `stop_distance` goes on to the exact scan.
   bool scan = true;
+  // A query that lacks more coordinates than this is unlike those measured, and is scanned.
+  size_t most_missing = SIZE_MAX;
 };
 
 // A plan and how it did on a set of probe queries.

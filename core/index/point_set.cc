@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 namespace robustnn {
@@ -11,6 +12,14 @@ size_t TotalSize(std::span<const PointSet* const> parts) {
   size_t size = 0;
   for (const PointSet* part : parts) size += part->size();
   return size;
+}
+
+// The weight of every coordinate that is not masked, if they all have the same.
+std::optional<double> EvenWeight(const ResolvedDistance& distance) {
+  if (!distance.weights) return 1;
+  const double largest = std::ranges::max(*distance.weights);
+  if (std::cmp_equal(std::ranges::count(*distance.weights, largest), distance.active)) return largest;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -23,7 +32,7 @@ PointSet::PointSet(ElementType type, size_t size, size_t dimension)
 
 PointSet::PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors,
                    const ResolvedDistance& distance)
-    : PointSet(type, ids.size(), vectors.dimension) {
+    : PointSet(EvenWeight(distance) ? type : ElementType::kFloat32, ids.size(), vectors.dimension) {
   ids_ = std::move(ids);
   for (size_t row = 0; row < size(); ++row) Store(row, vectors.Rows(row, 1));
   Finish(distance);
@@ -58,7 +67,7 @@ void PointSet::Store(size_t row, VectorsView vector) {
   } else {
     std::vector<float> values(dimension());
     vector.CopyRow(0, values.data());
-    codebook_.EncodePoint(values, codes_.Row(row));
+    codebook_.Encode(values, codes_.Row(row));
   }
 }
 
@@ -66,8 +75,11 @@ void PointSet::Finish(const ResolvedDistance& distance) {
   if (type_ == ElementType::kFloat32) {
     codebook_ = Codebook::Fit(floats_, dimension(), distance);
     for (size_t row = 0; row < size(); ++row) {
-      codebook_.EncodePoint(std::span(floats_).subspan(row * dimension(), dimension()), codes_.Row(row));
+      codebook_.Encode(std::span(floats_).subspan(row * dimension(), dimension()), codes_.Row(row));
+      most_holes_ = std::max<size_t>(most_holes_, std::ranges::count(codes_.Code(row), CodeMatrix::kHole));
     }
+  } else {
+    codebook_ = Codebook::Identity(dimension(), EvenWeight(distance).value_or(1));
   }
   memory_bytes_ = HeapBytes(ids_) + HeapBytes(floats_) + codes_.MemoryBytes();
   const size_t inline_capacity = std::string().capacity();

@@ -23,7 +23,8 @@ inline constexpr uint32_t kNoRow = UINT32_MAX;
 class PointSet {
  public:
   // `vectors` has a row for each id, at least one, with values that `type` can hold. `distance`
-  // guides the coding; any distance can be searched.
+  // guides the coding; any distance can be searched. Bytes under uneven weights are kept as floats,
+  // since they cannot be their own codes.
   PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors, const ResolvedDistance& distance);
 
   // The points of all `parts`, in order, coded afresh.
@@ -40,8 +41,12 @@ class PointSet {
   // The vector as it was given.
   VectorsView Vector(size_t row) const;
 
-  Score ScoreOf(const Query& query, size_t row) const {
-    return type_ == ElementType::kUint8 ? query.ScoreOf(codes_.Row(row)) : query.ScoreOf(&floats_[row * dimension()]);
+  // The most missing values in any point.
+  size_t most_holes() const { return most_holes_; }
+
+  Score ScoreOf(const Query& query, size_t row, double reach = kInfinity) const {
+    return type_ == ElementType::kUint8 ? query.ScoreOf(codes_.Row(row), reach)
+                                        : query.ScoreOf(&floats_[row * dimension()], reach);
   }
 
   // Starts loading what ScoreOf will read beyond the row's code.
@@ -58,6 +63,7 @@ class PointSet {
   PageVector<float> floats_;  // Empty for bytes, which are their own codes.
   Codebook codebook_;
   CodeMatrix codes_;
+  size_t most_holes_ = 0;
   size_t memory_bytes_ = 0;
 };
 

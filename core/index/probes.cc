@@ -19,11 +19,12 @@ class ProbeMaker {
   ProbeMaker(const PointSet& points, const ResolvedDistance& distance)
       : points_(points), distance_(distance), random_(points.size()), values_(points.dimension()) {}
 
-  // Damage overwrites as many coordinates as the distance ignores.
+  // Damage overwrites as many coordinates as the distance drops. Points that could not be queries are
+  // left out, so there may be fewer probes than `count`.
   Probes Make(Damage damage, size_t count) {
-    const size_t damaged = damage == Damage::kNone || damage == Damage::kCross ? 0 : distance_.ignore;
+    const size_t damaged = damage == Damage::kNone || damage == Damage::kCross ? 0 : distance_.UsuallyDropped();
     Probes probes;
-    while (probes.size() < count) {
+    for (size_t made = 0; made < count; ++made) {
       const uint32_t row = AnyRow();
       points_.Vector(row).CopyRow(0, values_.data());
       if (damage == Damage::kCopy) Blur();
@@ -33,8 +34,8 @@ class ProbeMaker {
       } else {
         Scatter(damaged, damage == Damage::kCopy);
       }
-      probes.push_back({.query = Query(VectorsView::Of(values_, values_.size()), 0, distance_),
-                        .hidden = damage == Damage::kCopy ? kNoRow : row});
+      Query query(VectorsView::Of(values_, values_.size()), 0, distance_);
+      if (query.Check().ok()) probes.push_back({std::move(query), damage == Damage::kCopy ? kNoRow : row});
     }
     return probes;
   }
@@ -53,10 +54,12 @@ class ProbeMaker {
     const uint8_t* b = points_.codes().Row(AnyRow());
     double gaps = 0;
     for (size_t i = 0; i < values_.size(); ++i) gaps += std::abs(a[i] - b[i]);
-    const double usual = points_.codebook().step() * gaps / static_cast<double>(values_.size());
-    const double size = usual * std::uniform_real_distribution(0.0, 0.2)(random_);
+    const double codes = gaps / static_cast<double>(values_.size()) * std::uniform_real_distribution(0.0, 0.2)(random_);
+    const Codebook& codebook = points_.codebook();
     std::normal_distribution<double> noise;
-    for (float& value : values_) value = points_.codebook().Representable(value + (size * noise(random_)));
+    for (size_t i = 0; i < values_.size(); ++i) {
+      values_[i] = codebook.Representable(values_[i] + (codes * codebook.RawStep(i) * noise(random_)));
+    }
   }
 
   // Takes half the coordinates from another point, so that not even a duplicate is a close relative.
@@ -110,6 +113,7 @@ std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& d
   for (const Damage damage : {Damage::kNone, Damage::kScattered, Damage::kRuns, Damage::kCopy, Damage::kCross}) {
     FindTruth(points, kinds.emplace_back(maker.Make(damage, count)), limit, execution);
   }
+  std::erase_if(kinds, [](const Probes& kind) { return kind.empty(); });
   return kinds;
 }
 
@@ -126,6 +130,7 @@ void FindTruth(const PointSet& points, Probes& probes, size_t limit, const Execu
   for (size_t i = 0; i < probes.size(); ++i) {
     for (const Hit& hit : std::move(searches[i].hits).Sorted()) probes[i].truth.push_back(hit.score);
   }
+  std::erase_if(probes, [](const Probe& probe) { return probe.truth.empty(); });
 }
 
 }  // namespace robustnn

@@ -35,7 +35,7 @@ std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& d
 
 Probes UserProbes(VectorsView queries, const ResolvedDistance& distance);
 
-// Fills in the `limit` best scores of each probe, by the exact scan.
+// Fills in the `limit` best scores of each probe, by the exact scan, and removes the probes that have none.
 void FindTruth(const PointSet& points, Probes& probes, size_t limit, const Execution& execution);
 
 }  // namespace robustnn

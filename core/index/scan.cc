@@ -22,6 +22,7 @@ constexpr size_t kMostPassQueries = 128;
 constexpr size_t kSmallestSliceBytes = size_t{2} << 20;
 // Any cap is correct. This one serves until there are hits to take a better one from.
 constexpr uint8_t kFirstCap = 48;
+constexpr double kCutOverUsualGap = 3;
 
 struct Range {
   size_t first = 0;
@@ -33,7 +34,12 @@ bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
   coded.Consider(survivors);
   survivors.clear();
   const TopHits& hits = coded.search().hits;
-  return hits.full() && coded.AimAt(hits.worst().score.cut);
+  if (hits.full()) return coded.AimAt(hits.worst().score.cut);
+  if (hits.FallsShort()) return false;
+  // Only the radius is known. The largest kept gap of a point there is a few times its usual one.
+  const Query& query = *coded.search().query;
+  const auto kept = static_cast<double>(query.usable() - query.ignore());
+  return coded.AimAt(kCutOverUsualGap * hits.reach() / PowerOf(kept, 1 / query.distance().p));
 }
 
 // One pass of several searches over blocks of rows.
@@ -41,9 +47,13 @@ class Pass {
  public:
   Pass(const PointSet& points, std::span<Search* const> searches) : codes_(points.codes()) {
     for (Search* search : searches) Settle(coded_.emplace_back(points, *search, kFirstCap), survivors_[0]);
-    const size_t groups = (searches.size() + kGroup - kFewestInGroup) / kGroup;
+    const auto plain = static_cast<size_t>(
+        std::ranges::partition(coded_, [](const CodedSearch& coded) { return coded.capped().term() != Term::kLevel; })
+            .begin() -
+        coded_.begin());
+    const size_t groups = (plain + kGroup - kFewestInGroup) / kGroup;
     groups_.assign(groups, QueryGroup(points.dimension()));
-    grouped_ = std::min(groups * kGroup, searches.size());
+    grouped_ = std::min(groups * kGroup, plain);
     for (size_t i = 0; i < grouped_; ++i) {
       groups_[i / kGroup].SetQuery(i % kGroup, coded_[i].capped());
       groups_[i / kGroup].SetCeiling(i % kGroup, coded_[i].Ceiling());
@@ -119,13 +129,14 @@ void ScanInSlices(const PointSet& points, std::span<Search* const> searches, siz
   std::vector<std::vector<Search>> partial(slices);
   execution.workers.ForEach(slices, [&](size_t slice) {
     for (const Search* search : searches) {
-      partial[slice].push_back({search->query, TopHits(search->hits.limit()), search->hidden});
+      partial[slice].push_back({search->query, TopHits(search->hits.limit(), search->hits.reach()), search->hidden});
     }
     ScanSlice(points, Pointers(partial[slice]), slice, slices, execution.cancellation);
   });
   for (const std::vector<Search>& found : partial) {
     for (size_t i = 0; i < searches.size(); ++i) {
       for (const Hit& hit : found[i].hits.unordered()) searches[i]->hits.Offer(hit);
+      searches[i]->exact = searches[i]->exact && found[i].exact;
       searches[i]->evaluations += found[i].evaluations;
     }
   }

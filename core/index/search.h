@@ -33,9 +33,22 @@ struct Search {
   TopHits hits;
   // A row to treat as absent from the segment at hand.
   uint32_t hidden = kNoRow;
-  // Cleared once a segment is answered from its index.
+  // Cleared once a segment is answered from its index, or a distance that matters is inexact.
   bool exact = true;
   Evaluations evaluations;
+
+  Score ScoreOf(const PointSet& points, uint32_t row, double reach = kInfinity) {
+    ++evaluations.exact;
+    return points.ScoreOf(*query, row, reach);
+  }
+
+  // Scores a row, and returns whether it entered the hits.
+  bool Offer(const PointSet& points, uint32_t row) {
+    if (row == hidden) return false;
+    const Score score = ScoreOf(points, row, hits.reach());
+    exact = exact && score.within_factor == 1;
+    return hits.Offer({score, &points, row});
+  }
 };
 
 inline std::vector<Search*> Pointers(std::span<Search> searches) {

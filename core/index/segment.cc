@@ -5,11 +5,24 @@
 
 namespace robustnn {
 
+size_t Segment::embeddings() const {
+  if (guaranteed) return guaranteed->embeddings();
+  return index ? index->embeddings.size() : 0;
+}
+
+size_t Segment::MemoryBytes() const {
+  return points->MemoryBytes() + (index ? index->MemoryBytes() : 0) + (guaranteed ? guaranteed->MemoryBytes() : 0);
+}
+
 void Segment::Run(const Plan& plan, std::span<Search> searches, const Execution& execution) const {
   std::vector<Search*> unanswered = Pointers(searches);
-  if (index && plan.effort) {
+  if (sealed() && plan.effort) {
     execution.workers.ForEach(searches.size(), [&](size_t i) {
-      if (execution.cancellation.Requested() || SearchIndex(*points, *index, plan, searches[i], execution)) {
+      Search& search = searches[i];
+      if (execution.cancellation.Requested() ||
+          (index ? SearchIndex(*points, *index, plan, search, execution)
+                 : guaranteed->Find(*points, plan.effort->embedding_width, search, execution))) {
+        search.exact = false;
         unanswered[i] = nullptr;
       }
     });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/index/calibration.h"
+#include "core/index/guaranteed_index.h"
 #include "core/index/point_set.h"
 #include "core/index/search.h"
 #include "core/index/segment_index.h"
@@ -17,13 +18,16 @@ namespace robustnn {
 // changes, so searches take no locks; tuning publishes a copy that shares the points and the index.
 struct Segment {
   std::shared_ptr<const PointSet> points;
-  // Null in the tail, where points are only scanned.
+  // A sealed segment has one of these two. In the tail, points are only scanned.
   std::shared_ptr<const SegmentIndex> index;
+  std::shared_ptr<const GuaranteedIndex> guaranteed;
   std::vector<Calibration> measured;
   std::vector<Calibration> tuned;
 
   size_t size() const { return points->size(); }
-  size_t MemoryBytes() const { return points->MemoryBytes() + (index ? index->MemoryBytes() : 0); }
+  bool sealed() const { return index || guaranteed; }
+  size_t embeddings() const;
+  size_t MemoryBytes() const;
 
   MeasuredPlan PlanFor(const Demand& demand) const { return ChoosePlan(measured, tuned, demand); }
 

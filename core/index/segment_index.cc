@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/index/coded_search.h"
+#include "core/index/coded_query.h"
 #include "core/index/graph_builder.h"
+#include "core/index/graph_codes.h"
 #include "core/index/link_repair.h"
 #include "core/index/probes.h"
 
@@ -20,7 +21,7 @@ constexpr double kCapFactor = 1.5;
 uint8_t BuildCap(const PointSet& points, const ResolvedDistance& distance, const Execution& execution) {
   constexpr size_t kProbes = 64;
   constexpr size_t kNeighbors = 10;
-  if (distance.ignore == 0) return UINT8_MAX;
+  if (distance.UsuallyDropped() == 0) return UINT8_MAX;
   Probes probes = NeighborProbes(points, distance, kProbes);
   FindTruth(points, probes, kNeighbors, execution);
   // Neighbours that agree in every kept coordinate say nothing about the size of a real gap.
@@ -32,7 +33,7 @@ uint8_t BuildCap(const PointSet& points, const ResolvedDistance& distance, const
   }
   if (cuts.empty()) return CapFor(points.codebook(), 0);
   std::ranges::sort(cuts);
-  return CapFor(points.codebook(), kCapFactor * cuts[cuts.size() / 2]);
+  return CapFor(points.codebook(), kCapFactor * cuts[cuts.size() / 2] / points.codebook().step());
 }
 
 }  // namespace
@@ -45,15 +46,16 @@ size_t SegmentIndex::MemoryBytes() const {
 
 std::optional<SegmentIndex> BuildIndex(const PointSet& points, const ResolvedDistance& distance, double delta,
                                        const Execution& execution, BuildProgress& progress) {
-  const CodeMatrix& codes = points.codes();
+  const std::optional<CodeMatrix> adjusted = GraphCodes(points, distance);
+  const CodeMatrix& codes = adjusted ? *adjusted : points.codes();
   const uint64_t seed = points.size();
   const uint8_t cap = BuildCap(points, distance, execution);
   const auto under_cap = [&](GraphSettings settings) {
-    settings.p = distance.p;
+    settings.p = GraphNorm(distance);
     settings.cap = cap;
     return settings;
   };
-  std::vector<std::vector<uint32_t>> samples = SampleCoordinates(codes, cap, distance.ignore, delta, seed);
+  std::vector<std::vector<uint32_t>> samples = SampleCoordinates(codes, cap, distance, delta, seed);
   // The repair and the measurement that follow take about a third as long as the whole graph.
   progress.Start((GraphWork(codes.rows(), kWhole) * 4 / 3) + (samples.size() * GraphWork(codes.rows(), kEmbedded)));
 
@@ -68,7 +70,7 @@ std::optional<SegmentIndex> BuildIndex(const PointSet& points, const ResolvedDis
   if (execution.cancellation.Requested()) return std::nullopt;
   RepairLinks(whole, codes, under_cap(kWhole), kIncomingLinks, execution);
   if (execution.cancellation.Requested()) return std::nullopt;
-  return SegmentIndex{seed, cap, std::move(embeddings), std::move(whole)};
+  return SegmentIndex{seed, GraphNorm(distance), cap, std::move(embeddings), std::move(whole)};
 }
 
 }  // namespace robustnn

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/distance/distance.h"
+#include "core/distance/resolved_distance.h"
 #include "core/index/build_progress.h"
 #include "core/index/embedding.h"
 #include "core/index/graph.h"
@@ -19,7 +19,8 @@ namespace robustnn {
 struct SegmentIndex {
   // The embeddings' coordinates were drawn from this.
   uint64_t seed = 0;
-  // The cap that the graphs were built under.
+  // The norm and the cap that the graphs were built under.
+  double p = 1;
   uint8_t cap = UINT8_MAX;
   std::vector<Embedding> embeddings;
   Graph whole;

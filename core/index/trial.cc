@@ -29,6 +29,12 @@ std::vector<const Probe*> Flatten(std::span<const Probes> kinds) {
   return probes;
 }
 
+// A little more than nine probes in ten lack.
+size_t UsualMostMissing(std::vector<const Probe*> probes) {
+  std::ranges::sort(probes, {}, [](const Probe* probe) { return probe->query.missing(); });
+  return probes[probes.size() * 9 / 10]->query.missing() * 5 / 4;
+}
+
 // Lowers the recalls of `measured` to those of one kind of probe. The assured one lies three
 // standard errors below the mean, and one imagined miss keeps a flawless sample from assuring 1.
 void Include(std::span<const Outcome> kind, uint32_t limit, MeasuredPlan& measured) {
@@ -57,6 +63,7 @@ Trial::Trial(const PointSet& points, const SegmentIndex& index, std::span<const 
       execution_(execution),
       probes_(Flatten(kinds)),
       outcomes_(probes_.size()),
+      most_missing_(UsualMostMissing(probes_)),
       scan_seconds_(TimeScan(16, 1)),
       shared_scan_seconds_(TimeScan(64, 64)) {}
 
@@ -89,8 +96,9 @@ Outcome Trial::Run(const Plan& plan, const Probe& probe) const {
           .reach = std::min(search.hits.reach(), std::numeric_limits<double>::max())};
 }
 
-MeasuredPlan Trial::Measure(const Plan& plan) {
+MeasuredPlan Trial::Measure(Plan plan) {
   constexpr size_t kPiece = 32;
+  plan.most_missing = std::min(plan.most_missing, most_missing_);
   std::atomic<double> seconds = 0;
   execution_.workers.ForEachRange(probes_.size(), kPiece, [&](size_t first, size_t end) {
     const double start = ThreadSeconds();

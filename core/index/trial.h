@@ -19,7 +19,7 @@ struct Outcome {
   double reach = 0;
 };
 
-// Tries plans on probes whose truth is known. Holds references to its arguments.
+// Tries plans on probes whose truth is known; each kind has at least one. Holds references to its arguments.
 class Trial {
  public:
   Trial(const PointSet& points, const SegmentIndex& index, std::span<const Probes> kinds, uint32_t limit,
@@ -31,8 +31,9 @@ class Trial {
   double scan_seconds() const { return scan_seconds_; }
   double shared_scan_seconds() const { return shared_scan_seconds_; }
 
+  // Plans are for queries that lack about as many coordinates as the probes do.
   // Recall is that of the kind of probe that did worst.
-  MeasuredPlan Measure(const Plan& plan);
+  MeasuredPlan Measure(Plan plan);
   // Those of the last Measure, kind after kind.
   std::span<const Outcome> outcomes() const { return outcomes_; }
 
@@ -47,6 +48,7 @@ class Trial {
   const Execution& execution_;
   std::vector<const Probe*> probes_;
   std::vector<Outcome> outcomes_;
+  size_t most_missing_;
   double scan_seconds_;
   double shared_scan_seconds_;
 };

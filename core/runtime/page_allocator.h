@@ -2,6 +2,7 @@
 #define ROBUSTNN_CORE_RUNTIME_PAGE_ALLOCATOR_H_
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace robustnn {
@@ -40,6 +41,14 @@ struct PageAllocator {
 
 template <class T>
 using PageVector = std::vector<T, PageAllocator<T>>;
+
+// Memory that the calling thread reuses from call to call. Each `Use` has its own.
+template <class T, class Use>
+std::span<T> ThreadScratch(size_t size) {
+  thread_local PageVector<T> scratch;
+  if (scratch.size() < size) scratch.resize(size);
+  return {scratch.data(), size};
+}
 
 template <class T, class Allocator>
 size_t HeapBytes(const std::vector<T, Allocator>& values) {

@@ -1,0 +1,40 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_SEARCH_RESULT_H_
+#define ROBUSTNN_CORE_COLLECTION_SEARCH_RESULT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/distance/distance.h"
+#include "core/index/search.h"
+#include "core/runtime/cancellation.h"
+
+namespace robustnn {
+
+struct Neighbor {
+  std::string id;
+  double distance = 0;
+  // The usable coordinates that the point has.
+  uint32_t overlap = 0;
+  // Above 1 only if the knapsack hit its work limit: `distance` is at most this many times the true one.
+  double within_factor = 1;
+  // With `explain`: largest gap first, and none of 0.
+  std::vector<DroppedCoordinate> dropped;
+};
+
+struct SearchResult {
+  // Ordered by distance, then by the distance with nothing dropped, then by id.
+  std::vector<Neighbor> neighbors;
+  bool exact = true;
+  uint32_t ignore = 0;
+  // Set if the distance has costs.
+  std::optional<double> budget;
+};
+
+// Copies out what a finished search found, so that it outlives the segments.
+SearchResult Conclude(Search search, bool explain, const Cancellation& cancellation);
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_COLLECTION_SEARCH_RESULT_H_
