@@ -7,9 +7,11 @@ find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 add_library(robustnn_server STATIC
   admission_gate.cc
   available_cpus.cc
+  available_memory.cc
   call_metrics.cc
   call_runner.cc
   caller_watch.cc
+  cgroup.cc
   flags.cc
   grpc_endpoint.cc
   handlers.cc
@@ -19,6 +21,7 @@ add_library(robustnn_server STATIC
   printable.cc
   state_collector.cc
   wire_collections.cc
+  wire_distance.cc
   wire_search.cc
   wire_vectors.cc)
 target_compile_definitions(robustnn_server PUBLIC ROBUSTNN_VERSION="${PROJECT_VERSION}")

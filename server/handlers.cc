@@ -12,8 +12,12 @@ namespace robustnn::server {
 namespace {
 
 template <typename Request>
-absl::StatusOr<WireVectors> QueriesOf(const Request& request) {
-  return ReadQueries(request.queries(), request.has_packed() ? &request.packed() : nullptr);
+absl::StatusOr<WireVectors> QueriesOf(const Request& request, const Collection& collection) {
+  return ReadQueries(request.queries(), request.has_packed() ? &request.packed() : nullptr, collection.names());
+}
+
+Explaining ExplainingOf(const v1::SearchOptions& options, const Collection& collection) {
+  return {.wanted = options.explain(), .coordinate_names = collection.settings().coordinate_names};
 }
 
 }  // namespace
@@ -47,7 +51,7 @@ absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
 
 absl::Status Handle(const Call& call, const v1::AddPointsRequest& request, v1::AddPointsResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
-  ASSIGN_OR_RETURN(WirePoints points, ReadPoints(request));
+  ASSIGN_OR_RETURN(WirePoints points, ReadPoints(request, collection->names()));
   RETURN_IF_ERROR(collection->Add(std::move(points.ids), points.vectors.view()));
   response.set_added(points.vectors.view().count);
   return absl::OkStatus();
@@ -55,24 +59,25 @@ absl::Status Handle(const Call& call, const v1::AddPointsRequest& request, v1::A
 
 absl::Status Handle(const Call& call, const v1::SearchRequest& request, v1::SearchResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
-  ASSIGN_OR_RETURN(const VectorsView query, ReadQuery(request.query()));
-  ASSIGN_OR_RETURN(auto results, collection->Search(query, ReadSearchOptions(request.options()), call.cancellation));
-  WriteResult(std::move(results.front()), response);
+  ASSIGN_OR_RETURN(const WireVectors query, ReadQuery(request.query(), collection->names()));
+  ASSIGN_OR_RETURN(auto results,
+                   collection->Search(query.view(), ReadSearchOptions(request.options()), call.cancellation));
+  WriteResult(std::move(results.front()), ExplainingOf(request.options(), *collection), response);
   return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::SearchBatchRequest& request, v1::SearchBatchResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
-  ASSIGN_OR_RETURN(const WireVectors queries, QueriesOf(request));
+  ASSIGN_OR_RETURN(const WireVectors queries, QueriesOf(request, *collection));
   ASSIGN_OR_RETURN(auto results,
                    collection->Search(queries.view(), ReadSearchOptions(request.options()), call.cancellation));
-  WriteResults(std::move(results), response);
+  WriteResults(std::move(results), ExplainingOf(request.options(), *collection), response);
   return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::TuneRequest& request, v1::TuneResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
-  ASSIGN_OR_RETURN(const WireVectors queries, QueriesOf(request));
+  ASSIGN_OR_RETURN(const WireVectors queries, QueriesOf(request, *collection));
   ASSIGN_OR_RETURN(const auto segments,
                    collection->Tune(queries.view(), ReadSearchOptions(request.options()), call.cancellation));
   WriteTuning(segments, response);

@@ -14,6 +14,7 @@
 #include "core/runtime/status_macros.h"
 #include "prometheus/registry.h"
 #include "server/admission_gate.h"
+#include "server/available_memory.h"
 #include "server/flags.h"
 #include "server/grpc_endpoint.h"
 #include "server/logging.h"
@@ -42,7 +43,7 @@ absl::Status Serve(const Flags& flags) {
   // A closed log pipe is no reason to stop serving.
   std::signal(SIGPIPE, SIG_IGN);
 
-  Catalog catalog({.threads = flags.admission.running});
+  Catalog catalog({.threads = flags.admission.running, .memory_bytes = AvailableMemory()});
   AdmissionGate gate(flags.admission);
   const auto registry = std::make_shared<prometheus::Registry>();
   std::unique_ptr<MetricsEndpoint> metrics;

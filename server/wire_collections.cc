@@ -1,18 +1,26 @@
 #include "server/wire_collections.h"
 
 #include <cstdint>
-#include <variant>
 
 #include "core/runtime/status_macros.h"
+#include "fmt/core.h"
+#include "server/wire_distance.h"
 #include "server/wire_vectors.h"
 
 namespace robustnn::server {
 namespace {
 
-void WriteDistance(const Distance& distance, v1::Distance& out) {
-  if (distance.p) out.set_p(*distance.p);
-  if (const auto* count = std::get_if<uint32_t>(&distance.ignore)) out.set_ignore(*count);
-  if (const auto* share = std::get_if<IgnoreShare>(&distance.ignore)) out.set_ignore_share(share->value);
+absl::StatusOr<Profile> ReadProfile(v1::Profile profile) {
+  switch (profile) {
+    case v1::PROFILE_UNSPECIFIED:
+    case v1::PROFILE_FAST:
+      return Profile::kFast;
+    case v1::PROFILE_GUARANTEED:
+      return Profile::kGuaranteed;
+    default:
+      return absl::InvalidArgumentError(fmt::format(
+          "settings.index.profile is {}; use PROFILE_FAST or PROFILE_GUARANTEED", static_cast<int>(profile)));
+  }
 }
 
 void WriteSettings(const CollectionSettings& settings, v1::CollectionSettings& out) {
@@ -20,23 +28,33 @@ void WriteSettings(const CollectionSettings& settings, v1::CollectionSettings& o
   out.set_element_type(settings.element_type == ElementType::kUint8 ? v1::ELEMENT_TYPE_UINT8
                                                                     : v1::ELEMENT_TYPE_FLOAT32);
   WriteDistance(settings.distance, *out.mutable_distance());
-  out.mutable_index()->set_delta(settings.delta);
+  out.mutable_coordinate_names()->Assign(settings.coordinate_names.begin(), settings.coordinate_names.end());
+  v1::IndexSettings& index = *out.mutable_index();
+  index.set_delta(settings.delta);
+  index.set_profile(settings.profile == Profile::kGuaranteed ? v1::PROFILE_GUARANTEED : v1::PROFILE_FAST);
+  if (settings.epsilon) index.set_epsilon(*settings.epsilon);
+  index.set_expected_points(settings.expected_points);
+}
+
+void WriteGuarantee(const Guarantee& guarantee, v1::Guarantee& out) {
+  out.set_points(guarantee.points);
+  out.set_distance_factor(guarantee.distance_factor);
+  out.set_budgets(guarantee.budgets);
+  out.set_embeddings(guarantee.embeddings);
+  out.set_memory_bytes(guarantee.memory_bytes);
 }
 
 }  // namespace
 
-Distance ReadDistance(const v1::Distance& distance) {
-  Distance read;
-  if (distance.has_p()) read.p = distance.p();
-  if (distance.has_ignore()) read.ignore = distance.ignore();
-  if (distance.has_ignore_share()) read.ignore = IgnoreShare{distance.ignore_share()};
-  return read;
-}
-
 absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& settings) {
   CollectionSettings read{.dimension = settings.dimension(), .distance = ReadDistance(settings.distance())};
   ASSIGN_OR_RETURN(read.element_type, ReadElementType(settings.element_type(), "settings.element_type"));
-  if (settings.index().has_delta()) read.delta = settings.index().delta();
+  read.coordinate_names.assign(settings.coordinate_names().begin(), settings.coordinate_names().end());
+  const v1::IndexSettings& index = settings.index();
+  if (index.has_delta()) read.delta = index.delta();
+  ASSIGN_OR_RETURN(read.profile, ReadProfile(index.profile()));
+  if (index.has_epsilon()) read.epsilon = index.epsilon();
+  read.expected_points = index.expected_points();
   return read;
 }
 
@@ -51,6 +69,7 @@ void WriteCollection(const CollectionInfo& info, v1::Collection& out) {
   out.set_indexing(info.indexing);
   out.set_indexing_progress(info.indexing_progress);
   out.set_indexing_error(info.indexing_error);
+  if (info.guarantee) WriteGuarantee(*info.guarantee, *out.mutable_guarantee());
 }
 
 }  // namespace robustnn::server

@@ -4,14 +4,11 @@
 #include "absl/status/statusor.h"
 #include "core/collection/collection.h"
 #include "core/collection/settings.h"
-#include "core/distance/distance.h"
 #include "robustnn/v1/collections.pb.h"
-#include "robustnn/v1/distance.pb.h"
 
-// Translates collections.proto and distance.proto to and from the engine's types, which checks the values.
+// Translates collections.proto to and from the engine's types, which checks the values.
 namespace robustnn::server {
 
-Distance ReadDistance(const v1::Distance& distance);
 absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& settings);
 
 void WriteCollection(const CollectionInfo& info, v1::Collection& out);

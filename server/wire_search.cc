@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/index/plan.h"
-#include "server/wire_collections.h"
+#include "server/wire_distance.h"
 
 namespace robustnn::server {
 namespace {
@@ -34,37 +34,62 @@ void WritePlan(const MeasuredPlan& measured, v1::MeasuredPlan& out) {
   out.set_seconds(measured.seconds);
 }
 
+void WriteExplanation(const Neighbor& neighbor, std::span<const std::string> names, v1::Explanation& out) {
+  for (const DroppedCoordinate& dropped : neighbor.dropped) {
+    v1::DroppedCoordinate& written = *out.add_dropped();
+    written.set_coordinate(dropped.coordinate);
+    if (!names.empty()) written.set_name(names[dropped.coordinate]);
+    written.set_gap(dropped.gap);
+  }
+}
+
 }  // namespace
 
 SearchOptions ReadSearchOptions(const v1::SearchOptions& options) {
-  SearchOptions read{.distance = ReadDistance(options.distance()), .exact = options.exact()};
+  SearchOptions read{.distance = ReadDistance(options.distance()),
+                     .exact = options.exact(),
+                     .explain = options.explain(),
+                     .bicriteria = options.bicriteria()};
   if (options.has_limit()) read.limit = options.limit();
   if (options.has_recall()) read.recall = options.recall();
   if (options.has_effort()) read.effort = ReadEffort(options.effort());
+  if (options.has_radius()) read.radius = options.radius();
   return read;
 }
 
-void WriteResult(SearchResult result, v1::SearchResponse& out) {
+void WriteResult(SearchResult result, const Explaining& explaining, v1::SearchResponse& out) {
   out.mutable_neighbors()->Reserve(static_cast<int>(result.neighbors.size()));
   for (Neighbor& neighbor : result.neighbors) {
     v1::Neighbor& written = *out.add_neighbors();
     written.set_id(std::move(neighbor.id));
     written.set_distance(neighbor.distance);
+    written.set_overlap(neighbor.overlap);
+    if (neighbor.within_factor > 1) written.set_within_factor(neighbor.within_factor);
+    if (explaining.wanted) WriteExplanation(neighbor, explaining.coordinate_names, *written.mutable_explanation());
   }
   out.set_exact(result.exact);
   out.set_ignore(result.ignore);
+  if (result.budget) out.set_budget(*result.budget);
 }
 
-void WriteResults(std::vector<SearchResult> results, v1::SearchBatchResponse& out) {
+void WriteResults(std::vector<SearchResult> results, const Explaining& explaining, v1::SearchBatchResponse& out) {
   for (SearchResult& result : results) {
     out.add_counts(static_cast<uint32_t>(result.neighbors.size()));
     for (Neighbor& neighbor : result.neighbors) {
       out.add_ids(std::move(neighbor.id));
       out.add_distances(neighbor.distance);
+      out.add_overlaps(neighbor.overlap);
+      if (neighbor.within_factor > 1) {
+        out.mutable_within_factors()->Resize(out.ids_size() - 1, 1);
+        out.add_within_factors(neighbor.within_factor);
+      }
+      if (explaining.wanted) WriteExplanation(neighbor, explaining.coordinate_names, *out.add_explanations());
     }
     out.add_exact(result.exact);
     out.add_ignore(result.ignore);
+    if (result.budget) out.set_budget(*result.budget);
   }
+  if (!out.within_factors().empty()) out.mutable_within_factors()->Resize(out.ids_size(), 1);
 }
 
 void WriteTuning(std::span<const TunedSegment> segments, v1::TuneResponse& out) {

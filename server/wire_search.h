@@ -2,6 +2,7 @@
 #define ROBUSTNN_SERVER_WIRE_SEARCH_H_
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/collection/collection.h"
@@ -13,8 +14,15 @@ namespace robustnn::server {
 
 SearchOptions ReadSearchOptions(const v1::SearchOptions& options);
 
-void WriteResult(SearchResult result, v1::SearchResponse& out);
-void WriteResults(std::vector<SearchResult> results, v1::SearchBatchResponse& out);
+// How results are to be explained.
+struct Explaining {
+  bool wanted = false;
+  // Empty if the collection has none.
+  std::span<const std::string> coordinate_names;
+};
+
+void WriteResult(SearchResult result, const Explaining& explaining, v1::SearchResponse& out);
+void WriteResults(std::vector<SearchResult> results, const Explaining& explaining, v1::SearchBatchResponse& out);
 void WriteTuning(std::span<const TunedSegment> segments, v1::TuneResponse& out);
 
 }  // namespace robustnn::server

@@ -1,9 +1,11 @@
 #include "server/wire_vectors.h"
 
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
@@ -14,28 +16,56 @@ static_assert(std::endian::native == std::endian::little, "packed floats reach t
 
 // Names a field only if an error needs it, since a batch may have a million rows.
 using FieldName = absl::FunctionRef<std::string()>;
+using VectorAt = absl::FunctionRef<const v1::Vector&(int)>;
 
 template <typename... Args>
 absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
   return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
 }
 
-absl::StatusOr<VectorsView> ReadVector(const v1::Vector& vector, FieldName field) {
+absl::StatusOr<WireVectors> ReadNamed(const v1::Vector& vector, const CoordinateNames& names,
+                                      const std::string& field) {
+  std::vector<float> values(names.dimension(), std::numeric_limits<float>::quiet_NaN());
+  std::vector<bool> given(names.dimension());
+  for (const auto& [name, value] : vector.named()) {
+    ASSIGN_OR_RETURN(const uint32_t coordinate, names.Find(field, name));
+    if (given[coordinate])
+      return Invalid("{} gives coordinate {} twice; use its name or its number", field, coordinate);
+    given[coordinate] = true;
+    values[coordinate] = value;
+  }
+  return WireVectors(std::move(values), names.dimension());
+}
+
+absl::StatusOr<WireVectors> ReadVector(const v1::Vector& vector, const CoordinateNames& names, FieldName field) {
   const int forms = static_cast<int>(!vector.values().empty()) + static_cast<int>(!vector.float32().empty()) +
-                    static_cast<int>(!vector.uint8().empty());
+                    static_cast<int>(!vector.uint8().empty()) + static_cast<int>(!vector.named().empty());
   if (forms != 1) {
-    return Invalid("{} {}; set exactly one of values, float32 and uint8", field(),
+    return Invalid("{} {}; set exactly one of values, float32, uint8 and named", field(),
                    forms == 0 ? "is empty" : "has several forms");
   }
+  if (!vector.named().empty()) return ReadNamed(vector, names, field() + ".named");
   if (!vector.values().empty()) {
-    return VectorsView{ElementType::kFloat32, static_cast<size_t>(vector.values_size()), 1, vector.values().data()};
+    return WireVectors({ElementType::kFloat32, static_cast<size_t>(vector.values_size()), 1, vector.values().data()});
   }
-  if (!vector.uint8().empty()) return VectorsView{ElementType::kUint8, vector.uint8().size(), 1, vector.uint8().data()};
+  if (!vector.uint8().empty())
+    return WireVectors({ElementType::kUint8, vector.uint8().size(), 1, vector.uint8().data()});
   const std::string& bytes = vector.float32();
   if (bytes.size() % sizeof(float) != 0) {
     return Invalid("{}.float32 has {} bytes, which is not a multiple of 4", field(), bytes.size());
   }
-  return VectorsView{ElementType::kFloat32, bytes.size() / sizeof(float), 1, bytes.data()};
+  return WireVectors({ElementType::kFloat32, bytes.size() / sizeof(float), 1, bytes.data()});
+}
+
+// A named row of a few bytes becomes a whole row of floats, so such rows are held to what a packed
+// request could carry.
+absl::Status CheckNamedRows(int count, VectorAt vector_at, size_t dimension) {
+  size_t named = 0;
+  for (int i = 0; i < count; ++i) named += static_cast<size_t>(!vector_at(i).named().empty());
+  const size_t most = limits::kMessageBytes / (dimension * sizeof(float));
+  if (named <= most) return absl::OkStatus();
+  return Invalid("the batch has {} named vectors, but at dimension {} the limit is {}; split it", named, dimension,
+                 most);
 }
 
 absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field) {
@@ -53,12 +83,14 @@ absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::str
 
 // Rows may come in different forms, so they are gathered as floats, which hold any of them exactly.
 // The buffer grows only by rows that were checked: a long first row times many empty ones is terabytes.
-absl::StatusOr<WireVectors> Gather(int count, absl::FunctionRef<const v1::Vector&(int)> vector_at,
+absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, const CoordinateNames& names,
                                    absl::FunctionRef<std::string(int)> field_at) {
+  RETURN_IF_ERROR(CheckNamedRows(count, vector_at, names.dimension()));
   std::vector<float> values;
   size_t dimension = 0;
   for (int i = 0; i < count; ++i) {
-    ASSIGN_OR_RETURN(const VectorsView row, ReadVector(vector_at(i), [&] { return field_at(i); }));
+    ASSIGN_OR_RETURN(const WireVectors read, ReadVector(vector_at(i), names, [&] { return field_at(i); }));
+    const VectorsView row = read.view();
     if (i == 0) dimension = row.dimension;
     if (row.dimension != dimension) {
       return Invalid("{} has dimension {}, but {} has {}", field_at(i), row.dimension, field_at(0), dimension);
@@ -89,20 +121,20 @@ absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_vi
   }
 }
 
-absl::StatusOr<VectorsView> ReadQuery(const v1::Vector& query) {
-  return ReadVector(query, [] { return std::string("query"); });
+absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names) {
+  return ReadVector(query, names, [] { return std::string("query"); });
 }
 
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed) {
+                                        const v1::PackedVectors* packed, const CoordinateNames& names) {
   RETURN_IF_ERROR(CheckOneForm("queries", !queries.empty(), packed != nullptr));
   if (packed != nullptr) return ReadPacked(*packed, "packed");
   return Gather(
-      queries.size(), [&](int i) -> const v1::Vector& { return queries[i]; },
+      queries.size(), [&](int i) -> const v1::Vector& { return queries[i]; }, names,
       [](int i) { return fmt::format("queries[{}]", i); });
 }
 
-absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request) {
+absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request, const CoordinateNames& names) {
   RETURN_IF_ERROR(CheckOneForm("points", !request.points().empty(), request.has_packed()));
   if (request.has_packed()) {
     const v1::PackedPoints& packed = request.packed();
@@ -111,7 +143,7 @@ absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request) {
   }
   const auto vector_at = [&](int i) -> const v1::Vector& { return request.points(i).vector(); };
   const auto field_at = [](int i) { return fmt::format("points[{}].vector", i); };
-  ASSIGN_OR_RETURN(WireVectors vectors, Gather(request.points_size(), vector_at, field_at));
+  ASSIGN_OR_RETURN(WireVectors vectors, Gather(request.points_size(), vector_at, names, field_at));
   WirePoints points{.vectors = std::move(vectors)};
   points.ids.reserve(request.points().size());
   for (const v1::Point& point : request.points()) points.ids.push_back(point.id());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/distance/coordinate_names.h"
 #include "core/distance/vectors.h"
 #include "robustnn/v1/points.pb.h"
 #include "robustnn/v1/vectors.pb.h"
@@ -42,14 +43,14 @@ struct WirePoints {
 // `field` is the name to use in an error.
 absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_view field);
 
-// One row, which stays in `query`.
-absl::StatusOr<VectorsView> ReadQuery(const v1::Vector& query);
+// One row, which stays in `query` unless its values are named.
+absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names);
 
 // The `queries` and `packed` fields of a request, of which one must be set. `packed` is null if unset.
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed);
+                                        const v1::PackedVectors* packed, const CoordinateNames& names);
 
-absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request);
+absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request, const CoordinateNames& names);
 
 }  // namespace robustnn::server
 

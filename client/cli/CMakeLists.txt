@@ -4,14 +4,17 @@ find_package(nlohmann_json REQUIRED)
 # Everything but argument parsing and main, so that tests can link it.
 add_library(robustnn_verbs STATIC
   collections.cc
+  coordinate_flags.cc
   evaluate.cc
   flag_values.cc
   import.cc
+  import_settings.cc
   printer.cc
   progress.cc
   queries.cc
   recall.cc
   search.cc
+  standardize.cc
   tune.cc
   value_text.cc)
 target_link_libraries(robustnn_verbs

@@ -21,7 +21,10 @@ Record Summary(const v1::Collection& collection) {
 }
 
 Record Details(const v1::Collection& collection) {
-  const v1::Distance& distance = collection.settings().distance();
+  const v1::CollectionSettings& settings = collection.settings();
+  const v1::Distance& distance = settings.distance();
+  const v1::Guarantee& guarantee = collection.guarantee();
+  const bool guaranteed = collection.has_guarantee();
   Record record = Summary(collection);
   record.insert(record.end(),
                 {
@@ -32,7 +35,21 @@ Record Details(const v1::Collection& collection) {
                     {"p", distance.p()},
                     {"ignore", ValueIf(distance.has_ignore(), uint64_t{distance.ignore()})},
                     {"ignore_share", ValueIf(distance.has_ignore_share(), distance.ignore_share())},
-                    {"delta", collection.settings().index().delta()},
+                    {"costs", ToValue(distance.costs())},
+                    {"budget", BudgetOf(distance)},
+                    {"weights", ToValue(distance.weights())},
+                    {"mask", ToValue(distance.mask())},
+                    {"missing_gap", ValueIf(distance.has_missing_gap(), distance.missing_gap())},
+                    {"min_overlap", MinOverlapOf(distance)},
+                    {"names", ToValue(settings.coordinate_names())},
+                    {"delta", settings.index().delta()},
+                    {"profile", ProfileText(settings.index().profile())},
+                    {"epsilon", ValueIf(settings.index().has_epsilon(), settings.index().epsilon())},
+                    {"guarantee_points", ValueIf(guaranteed, guarantee.points())},
+                    {"guarantee_distance_factor", ValueIf(guaranteed, guarantee.distance_factor())},
+                    {"guarantee_budgets", ValueIf(guaranteed, guarantee.budgets())},
+                    {"guarantee_embeddings", ValueIf(guaranteed, guarantee.embeddings())},
+                    {"guarantee_memory_bytes", ValueIf(guaranteed, guarantee.memory_bytes())},
                 });
   return record;
 }

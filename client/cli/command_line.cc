@@ -4,10 +4,12 @@
 #include <memory>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "client/cli/coordinate_flags.h"
 #include "client/cli/flag_values.h"
 #include "fmt/core.h"
 
@@ -45,11 +47,40 @@ void AddCollection(CLI::App& verb, std::string& collection) {
   Add(verb, {"COLLECTION", "", "The collection's name"}, ParseUtf8, Into(collection))->required();
 }
 
-void AddDistanceFlags(CLI::App& verb, v1::Distance& distance) {
-  Add(verb, {"--ignore", "N|N%", "How many of each pair's largest gaps to drop"}, ParseIgnore,
-      [&](const v1::Distance& ignore) { distance.MergeFrom(ignore); });
-  Add(verb, {"--p", "P", "1 sums the remaining gaps; 2 is Euclidean"}, ParseNumber,
-      [&](double p) { distance.set_p(p); });
+template <typename Strings>
+auto AssignTo(Strings& target) {
+  return [&target](const std::vector<std::string>& names) { target.Assign(names.begin(), names.end()); };
+}
+
+void AddDistanceFlags(CLI::App& verb, v1::Distance& distance, Headers& headers) {
+  const auto merge = [&](const v1::Distance& field) { distance.MergeFrom(field); };
+  for (CLI::Option* flag : {
+           Add(verb, {"--ignore", "N|N%", "How many of each pair's largest gaps to drop"}, ParseIgnore, merge),
+           Add(verb, {"--p", "P", "From 0.25 to 16: 1 sums the remaining gaps; 2 is Euclidean"}, ParseNumber,
+               [&](double p) { distance.set_p(p); }),
+           Add(verb, {"--costs", "FILE|LIST", "Instead of --ignore: the price of dropping each coordinate"},
+               ParsePerCoordinate,
+               [&](const PerCoordinateFlag& costs) {
+                 *distance.mutable_costs() = costs.numbers;
+                 headers.costs = costs.header;
+               }),
+           Add(verb, {"--budget", "B", "What each pair may spend on costs (default 1)"}, ParseNumber,
+               [&](double budget) { distance.set_budget(budget); }),
+           Add(verb, {"--weights", "FILE|LIST", "A multiplier on each gap. A LIST is 1,2,0.5 or NAME=VALUE,..."},
+               ParsePerCoordinate,
+               [&](const PerCoordinateFlag& weights) {
+                 *distance.mutable_weights() = weights.numbers;
+                 headers.weights = weights.header;
+               }),
+           Add(verb, {"--mask", "A,B,...", "Coordinates to leave out, by name or by number from 0"}, ParseNameList,
+               AssignTo(*distance.mutable_mask())),
+           Add(verb, {"--missing-gap", "G|inf|none", "The gap where a point lacks a value (default none: skip it)"},
+               ParseMissingGap, merge),
+           Add(verb, {"--min-overlap", "SHARE", "The share of coordinates that a point must keep (default 0.5)"},
+               ParseNumber, [&](double share) { distance.set_min_overlap(share); }),
+       }) {
+    flag->group("Distance");
+  }
 }
 
 // What every verb that sends queries takes.
@@ -60,11 +91,19 @@ void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
   verb.add_option("FILE", command.queries.file, "Queries: .npy or IDX, plain or gzipped")->type_name("")->required();
   Add(verb, {"--rows", "FIRST[:END]", "One row of FILE, or those from FIRST to before END, counting from 0"}, ParseRows,
       Into(command.queries.rows));
-  AddDistanceFlags(verb, *options.mutable_distance());
+  AddDistanceFlags(verb, *options.mutable_distance(), command.headers);
   Add(verb, {"--limit", "N", "Results for each query (default 10)"}, ParseCount,
       [&](uint32_t limit) { options.set_limit(limit); });
   Add(verb, {"--recall", "R", "The share of the true nearest points to find (default 0.95)"}, ParseNumber,
       [&](double recall) { options.set_recall(recall); });
+}
+
+// What search and evaluate take, and tune does not.
+void AddResultFlags(CLI::App& verb, v1::SearchOptions& options) {
+  Add(verb, {"--radius", "D", "Only points at most this far are results"}, ParseNumber,
+      [&](double radius) { options.set_radius(radius); });
+  verb.add_flag_callback(
+      "--bicriteria", [&] { options.set_bicriteria(true); }, "Drop as much as the guaranteed profile's promise needs");
 }
 
 // The two alternatives to --recall.
@@ -90,7 +129,17 @@ void AddArguments(CLI::App& verb, ImportCommand& command) {
   v1::CollectionSettings& settings = command.settings;
   AddCollection(verb, command.collection);
   verb.add_option("FILE", command.file, "Points: .npy or IDX, plain or gzipped")->type_name("")->required();
-  AddDistanceFlags(verb, *settings.mutable_distance());
+  AddDistanceFlags(verb, *settings.mutable_distance(), command.headers);
+  Add(verb, {"--names", "FILE|A,B,...", "A name for each coordinate"}, ParseNames,
+      AssignTo(*settings.mutable_coordinate_names()));
+  verb.add_flag_callback(
+          "--standardize", [&] { command.standardize = true; },
+          "Weigh each column by 1 / its spread, for columns in different units")
+      ->excludes("--weights");
+  Add(verb, {"--profile", "fast|guaranteed", "guaranteed has proven bounds, and is far slower (default fast)"},
+      ParseProfile, [&](v1::Profile profile) { settings.mutable_index()->set_profile(profile); });
+  Add(verb, {"--epsilon", "E", "With --profile guaranteed: promise a distance within 1 + E"}, ParseNumber,
+      [&](double epsilon) { settings.mutable_index()->set_epsilon(epsilon); });
   Add(verb, {"--delta", "D", "n points get n^D embeddings (default 0.15)"}, ParseNumber,
       [&](double delta) { settings.mutable_index()->set_delta(delta); });
   Add(verb, {"--type", "float32|uint8", "How to store points (default: uint8 for a file of bytes, else float32)"},
@@ -103,8 +152,12 @@ void AddArguments(CLI::App& verb, ImportCommand& command) {
 void AddArguments(CLI::App& verb, SearchCommand& command) {
   AddQueryArguments(verb, command);
   verb.get_option("FILE")->required(false);
-  Add(verb, {"--vector", "X,Y,...", "One query, instead of FILE"}, ParseVector, Into(command.queries.vector))
+  Add(verb, {"--vector", "X,Y,...", "One query, instead of FILE; nan or nothing is a missing value"}, ParseVector,
+      Into(command.queries.vector))
       ->excludes("FILE", "--rows");
+  verb.add_flag_callback(
+      "--explain", [&] { command.options.set_explain(true); }, "List the coordinates that each result dropped");
+  AddResultFlags(verb, command.options);
   AddPlanFlags(verb, command.options);
 }
 
@@ -114,6 +167,7 @@ void AddArguments(CLI::App& verb, EvaluateCommand& command) {
   AddQueryArguments(verb, command);
   Add(verb, {"--sample", "N", "The most queries to use, evenly spaced (default 1000)"}, ParsePositiveCount,
       Into(command.sample));
+  AddResultFlags(verb, command.options);
   AddPlanFlags(verb, command.options);
 }
 

@@ -40,10 +40,10 @@ absl::StatusOr<Pass> SearchInBatches(std::string step, const client::Client& cli
   Progress progress(std::move(step));
   for (size_t first = 0; first < queries.rows(); first += kQueriesPerBatch) {
     const auto start = std::chrono::steady_clock::now();
-    const auto response = client.SearchBatch(collection, queries.Slice(first, kQueriesPerBatch), options);
+    auto response = client.SearchBatch(collection, queries.Slice(first, kQueriesPerBatch), options);
     pass.seconds.push_back(SecondsSince(start));
     RETURN_IF_ERROR(client::InBatchFrom(first, response.status()));
-    pass.results.MergeFrom(*response);
+    client::AppendAnswers(*std::move(response), pass.results);
     progress.Update(pass.results.counts_size(), queries.rows());
   }
   return pass;
@@ -81,6 +81,9 @@ absl::Status Run(const EvaluateCommand& command, const client::Client& client, c
   ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, OpenQueries(command.queries));
   // This also opens the connection, which must not be timed.
   ASSIGN_OR_RETURN(const v1::Collection state, client.DescribeCollection(collection));
+  if (state.points() == 0) {
+    return absl::InvalidArgumentError(fmt::format("collection '{}' has no points to find", collection));
+  }
   if (state.indexing()) Note("The collection is still being indexed, so these figures will change.");
   ASSIGN_OR_RETURN(const files::VectorBatch sample, ReadEvenSample(*reader, command.sample));
 
@@ -89,19 +92,20 @@ absl::Status Run(const EvaluateCommand& command, const client::Client& client, c
   ASSIGN_OR_RETURN(const Pass batch, SearchInBatches("Searching in batches", client, collection, queries, options));
   ASSIGN_OR_RETURN(const Pass exact,
                    SearchInBatches("Searching exactly", client, collection, queries, AsExact(options)));
-  if (exact.results.ids().empty()) {
-    return absl::InvalidArgumentError(fmt::format("collection '{}' has no points to find", collection));
-  }
+  const bool matches = !exact.results.ids().empty();
+  if (!matches) Note("No point matches any query, so there is no recall to measure.");
+  const auto recall = [&](const Pass& pass) { return matches ? Recall(pass.results, exact.results) : Value(); };
   ASSIGN_OR_RETURN(const Pass single, SearchOneByOne(client, collection, queries, options));
   return PrintRecord(output, {
                                  {"queries", queries.rows()},
-                                 {"limit", uint64_t{std::ranges::max(exact.results.counts())}},
+                                 {"limit", client::LimitOf(options)},
                                  {"ignore", uint64_t{std::ranges::max(exact.results.ignore())}},
-                                 {"recall", Recall(single.results, exact.results)},
+                                 {"budget", ValueIf(exact.results.has_budget(), exact.results.budget())},
+                                 {"recall", recall(single)},
                                  {"latency_p50_ms", single.PercentileMs(50)},
                                  {"latency_p95_ms", single.PercentileMs(95)},
                                  {"latency_p99_ms", single.PercentileMs(99)},
-                                 {"batch_recall", Recall(batch.results, exact.results)},
+                                 {"batch_recall", recall(batch)},
                                  {"batch_queries_per_second", batch.QueriesPerSecond()},
                                  {"exact_queries_per_second", exact.QueriesPerSecond()},
                              });

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "client/cli/coordinate_flags.h"
 #include "client/cli/printer.h"
 #include "client/cli/queries.h"
 #include "client/cpp/client.h"
@@ -16,6 +17,7 @@ struct EvaluateCommand {
   std::string collection;
   QuerySource queries;
   v1::SearchOptions options;
+  Headers headers;
   // The most queries to use.
   uint32_t sample = 1000;
 };

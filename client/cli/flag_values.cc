@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/value_text.h"
@@ -11,10 +12,6 @@
 
 namespace robustnn::cli {
 namespace {
-
-absl::Status Expected(std::string_view what, std::string_view text) {
-  return absl::InvalidArgumentError(fmt::format("expected {}, not {:?}", what, text));
-}
 
 template <typename Integer>
 absl::StatusOr<Integer> ParseInteger(const std::string& text, Integer least, Integer most) {
@@ -24,6 +21,10 @@ absl::StatusOr<Integer> ParseInteger(const std::string& text, Integer least, Int
 }
 
 }  // namespace
+
+absl::Status Expected(std::string_view what, std::string_view text) {
+  return absl::InvalidArgumentError(fmt::format("expected {}, not {:?}", what, text));
+}
 
 absl::StatusOr<uint32_t> ParseCount(const std::string& text) { return ParseInteger<uint32_t>(text, 0, UINT32_MAX); }
 
@@ -58,6 +59,18 @@ absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text) {
   return Expected("a count such as 3, or a share below 100% such as 5%", text);
 }
 
+absl::StatusOr<v1::Distance> ParseMissingGap(const std::string& text) {
+  v1::Distance distance;
+  if (text == "none") {
+    distance.set_skip_missing(true);
+  } else if (double gap = 0; absl::SimpleAtod(text, &gap) && gap >= 0) {
+    distance.set_missing_gap(gap);
+  } else {
+    return Expected("a number that is not negative, inf or none", text);
+  }
+  return distance;
+}
+
 absl::StatusOr<RowRange> ParseRows(const std::string& text) {
   const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits(':', 1));
   RowRange range;
@@ -71,8 +84,11 @@ absl::StatusOr<RowRange> ParseRows(const std::string& text) {
 absl::StatusOr<std::vector<float>> ParseVector(const std::string& text) {
   std::vector<float> values;
   for (const absl::string_view number : absl::StrSplit(text, ',')) {
-    if (!absl::SimpleAtof(number, &values.emplace_back())) {
-      return Expected("numbers separated by commas", std::string(number));
+    float& value = values.emplace_back(std::numeric_limits<float>::quiet_NaN());
+    if (absl::StripAsciiWhitespace(number).empty()) continue;
+    if (!absl::SimpleAtof(number, &value)) return Expected("numbers separated by commas", std::string(number));
+    if (std::isinf(value) && number.find_first_of("iI") == absl::string_view::npos) {
+      return Expected("a number within the range of float32 (about 3.4e38), or inf", std::string(number));
     }
   }
   return values;
@@ -83,6 +99,13 @@ absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text) {
     if (text == ElementTypeText(type)) return type;
   }
   return Expected("float32 or uint8", text);
+}
+
+absl::StatusOr<v1::Profile> ParseProfile(const std::string& text) {
+  for (const v1::Profile profile : {v1::PROFILE_FAST, v1::PROFILE_GUARANTEED}) {
+    if (text == ProfileText(profile)) return profile;
+  }
+  return Expected("fast or guaranteed", text);
 }
 
 absl::StatusOr<Format> ParseFormat(const std::string& text) {
@@ -103,5 +126,22 @@ std::string IgnoreText(const v1::Distance& distance) {
 }
 
 std::string ElementTypeText(v1::ElementType type) { return type == v1::ELEMENT_TYPE_UINT8 ? "uint8" : "float32"; }
+
+std::string ProfileText(v1::Profile profile) { return profile == v1::PROFILE_GUARANTEED ? "guaranteed" : "fast"; }
+
+Value ToValue(const v1::PerCoordinate& numbers) {
+  if (!numbers.named().empty()) return NamedNumbers(numbers.named().begin(), numbers.named().end());
+  return ValueIf(!numbers.values().empty(), Numbers(numbers.values().begin(), numbers.values().end()));
+}
+
+Value ToValue(const google::protobuf::RepeatedPtrField<std::string>& names) {
+  return ValueIf(!names.empty(), Names(names.begin(), names.end()));
+}
+
+Value BudgetOf(const v1::Distance& distance) {
+  return distance.has_budget() ? distance.budget() : ValueIf(distance.has_costs(), 1.0);
+}
+
+Value MinOverlapOf(const v1::Distance& distance) { return distance.has_min_overlap() ? distance.min_overlap() : 0.5; }
 
 }  // namespace robustnn::cli

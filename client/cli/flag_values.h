@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/printer.h"
+#include "robustnn/v1/collections.pb.h"
 #include "robustnn/v1/distance.pb.h"
 #include "robustnn/v1/vectors.pb.h"
 
@@ -20,6 +22,9 @@ struct RowRange {
   size_t first = 0;
   size_t end = std::numeric_limits<size_t>::max();
 };
+
+// INVALID_ARGUMENT for a flag whose value is `text`.
+absl::Status Expected(std::string_view what, std::string_view text);
 
 // Each of these reads a flag's value, or says what was expected. Ranges that belong to the API, such
 // as that of --limit, are left to the server.
@@ -34,17 +39,27 @@ absl::StatusOr<double> ParseNumber(const std::string& text);
 absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds);
 // "3" or "5%", as a Distance with only that field set.
 absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text);
+// "2.5", "inf" or "none", likewise.
+absl::StatusOr<v1::Distance> ParseMissingGap(const std::string& text);
 // "7" for one row, "7:10" for three, "7:" for all from there.
 absl::StatusOr<RowRange> ParseRows(const std::string& text);
-// "1,2,1,5".
+// "1,2,1,5". An empty cell is NaN.
 absl::StatusOr<std::vector<float>> ParseVector(const std::string& text);
 absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text);
+absl::StatusOr<v1::Profile> ParseProfile(const std::string& text);
 absl::StatusOr<Format> ParseFormat(const std::string& text);
 absl::StatusOr<std::string> ParseUtf8(const std::string& text);
 
-// The reverse of ParseIgnore and ParseElementType.
+// The reverse of ParseIgnore, ParseElementType and ParseProfile.
 std::string IgnoreText(const v1::Distance& distance);
 std::string ElementTypeText(v1::ElementType type);
+std::string ProfileText(v1::Profile profile);
+
+// Settings for printing, with their defaults.
+Value ToValue(const v1::PerCoordinate& numbers);
+Value ToValue(const google::protobuf::RepeatedPtrField<std::string>& names);
+Value BudgetOf(const v1::Distance& distance);
+Value MinOverlapOf(const v1::Distance& distance);
 
 }  // namespace robustnn::cli
 

@@ -4,11 +4,10 @@
 #include <chrono>
 #include <future>
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "client/cli/batches.h"
-#include "client/cli/flag_values.h"
+#include "client/cli/import_settings.h"
 #include "client/cli/progress.h"
 #include "client/files/vector_file.h"
 #include "core/runtime/status_macros.h"
@@ -17,20 +16,15 @@
 namespace robustnn::cli {
 namespace {
 
-absl::Status CheckFlagsAgree(const v1::CollectionSettings& flags, const v1::Collection& existing) {
-  const auto check = [&](std::string_view flag, bool is_given, const auto& given, const auto& fixed) {
-    if (!is_given || given == fixed) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        fmt::format("{0} {1} contradicts collection '{2}', which has {0} {3}; leave the flag out, or use a new name",
-                    flag, given, existing.name(), fixed));
-  };
-  const v1::CollectionSettings& settings = existing.settings();
-  RETURN_IF_ERROR(check("--p", flags.distance().has_p(), flags.distance().p(), settings.distance().p()));
-  RETURN_IF_ERROR(check("--ignore", flags.distance().dropped_case() != v1::Distance::DROPPED_NOT_SET,
-                        IgnoreText(flags.distance()), IgnoreText(settings.distance())));
-  RETURN_IF_ERROR(check("--delta", flags.index().has_delta(), flags.index().delta(), settings.index().delta()));
-  return check("--type", flags.element_type() != v1::ELEMENT_TYPE_UNSPECIFIED, ElementTypeText(flags.element_type()),
-               ElementTypeText(settings.element_type()));
+void NoteGuarantee(const v1::Collection& collection) {
+  if (!collection.has_guarantee()) return;
+  const v1::Guarantee& guarantee = collection.guarantee();
+  constexpr double kMebibyte = 1 << 20;
+  Note(
+      fmt::format("Guaranteed profile: {} points take {} embeddings and about {:.1f} MiB. With --bicriteria, a search "
+                  "drops {:.3g} times as much and is within {:.3g} times the nearest distance.",
+                  guarantee.points(), guarantee.embeddings(), static_cast<double>(guarantee.memory_bytes()) / kMebibyte,
+                  guarantee.budgets(), guarantee.distance_factor()));
 }
 
 class Importer {
@@ -48,17 +42,19 @@ class Importer {
 
  private:
   absl::Status CreateOrCheckCollection() {
-    v1::CollectionSettings settings = command_.settings;
-    settings.set_dimension(static_cast<uint32_t>(info_.dimension));
-    if (settings.element_type() == v1::ELEMENT_TYPE_UNSPECIFIED) {
-      settings.set_element_type(info_.holds_bytes ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32);
+    absl::StatusOr<v1::Collection> state = client_.DescribeCollection(command_.collection);
+    if (absl::IsNotFound(state.status())) {
+      ASSIGN_OR_RETURN(const v1::CollectionSettings settings, NewSettings(command_, info_));
+      state = client_.CreateCollection(command_.collection, settings);
+      created_ = state.ok();
+      // Another import may have created it meanwhile.
+      if (absl::IsAlreadyExists(state.status())) state = client_.DescribeCollection(command_.collection);
     }
-    absl::Status creation = client_.CreateCollection(command_.collection, settings).status();
-    created_ = creation.ok();
-    if (!absl::IsAlreadyExists(creation)) return creation;
-    ASSIGN_OR_RETURN(const v1::Collection existing, client_.DescribeCollection(command_.collection));
-    points_before_ = existing.points();
-    return CheckFlagsAgree(command_.settings, existing);
+    RETURN_IF_ERROR(state.status());
+    points_before_ = state->points();
+    if (!created_) return CheckFlagsAgree(command_, *state);
+    NoteGuarantee(*state);
+    return absl::OkStatus();
   }
 
   // Reads each batch while the one before it is being sent.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "client/cli/coordinate_flags.h"
 #include "client/cli/printer.h"
 #include "client/cpp/client.h"
 
@@ -16,6 +17,9 @@ struct ImportCommand {
   std::string file;
   // Only what flags have set. An existing collection must agree with it.
   v1::CollectionSettings settings;
+  Headers headers;
+  // Whether a new collection takes its weights from the spread of each column.
+  bool standardize = false;
   // Row i gets the id `id_prefix` followed by `first_id` + i.
   std::string id_prefix;
   uint64_t first_id = 0;

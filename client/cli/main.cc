@@ -26,11 +26,25 @@ void ReserveClosedStreams() {
   if (descriptor >= 0) close(descriptor);
 }
 
+// Settles what the flags leave open until the server can be asked.
+template <typename Verb>
+absl::Status Complete(Verb& command, const client::Client& client) {
+  if constexpr (requires { command.settings; }) {
+    return FollowHeaders(command.headers, client, command.collection, command.settings.coordinate_names(),
+                         *command.settings.mutable_distance());
+  } else if constexpr (requires { command.options; }) {
+    return FollowHeaders(command.headers, client, command.collection, {}, *command.options.mutable_distance());
+  } else {
+    return absl::OkStatus();
+  }
+}
+
 absl::Status Execute(int argc, const char* const* argv) {
-  ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(argc, argv));
+  ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(argc, argv));
   if (!invocation.help.empty()) return Flush(std::cout << invocation.help);
   const client::Client client(invocation.connection);
   const Output output = {.stream = &std::cout, .format = invocation.format};
+  RETURN_IF_ERROR(std::visit([&](auto& command) { return Complete(command, client); }, invocation.command));
   return std::visit([&](const auto& command) { return Run(command, client, output); }, invocation.command);
 }
 

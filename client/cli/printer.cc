@@ -48,7 +48,8 @@ absl::Status PrintList(const Output& output, const Record& model, std::span<cons
 ListPrinter::ListPrinter(const Output& output, const Record& model) : output_(output), widths_(model.size()) {
   for (const Field& field : model) {
     header_.emplace_back(field.name);
-    is_text_.push_back(std::holds_alternative<std::string>(field.value));
+    is_text_.push_back(std::holds_alternative<std::string>(field.value) ||
+                       std::holds_alternative<DroppedGaps>(field.value));
   }
 }
 

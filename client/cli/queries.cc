@@ -89,10 +89,10 @@ absl::StatusOr<std::unique_ptr<VectorReader>> OpenQueries(const QuerySource& sou
   return std::make_unique<NextRowsReader>(std::move(file), std::min(source.rows.end, rows) - source.rows.first);
 }
 
-absl::StatusOr<VectorBatch> ReadEvenSample(VectorReader& reader, size_t count) {
+absl::StatusOr<VectorBatch> ReadEvenSample(VectorReader& reader, size_t count, std::string_view plural) {
   const size_t rows = reader.info().rows;
   if (rows <= count) return reader.Read(rows);
-  Note(fmt::format("Using {} of the {} queries, evenly spaced.", count, rows));
+  Note(fmt::format("Using {} of the {} {}, evenly spaced.", count, rows, plural));
   ASSIGN_OR_RETURN(VectorBatch sample, reader.Read(1));
   for (size_t i = 1; i < count; ++i) {
     const size_t stride = (i * rows / count) - ((i - 1) * rows / count);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -24,7 +25,9 @@ struct QuerySource {
 absl::StatusOr<std::unique_ptr<files::VectorReader>> OpenQueries(const QuerySource& source);
 
 // Up to `count` rows, evenly spread over all that the unread `reader` has. Holds only those in memory.
-absl::StatusOr<files::VectorBatch> ReadEvenSample(files::VectorReader& reader, size_t count);
+// A note says so, calling the rows `plural`, if some are left out.
+absl::StatusOr<files::VectorBatch> ReadEvenSample(files::VectorReader& reader, size_t count,
+                                                  std::string_view plural = "queries");
 
 }  // namespace robustnn::cli
 

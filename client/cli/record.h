@@ -2,6 +2,7 @@
 #define ROBUSTNN_CLIENT_CLI_RECORD_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -9,8 +10,21 @@
 
 namespace robustnn::cli {
 
+using Numbers = std::vector<double>;
+using Names = std::vector<std::string>;
+using NamedNumbers = std::map<std::string, double>;
+
+struct DroppedGap {
+  uint64_t coordinate = 0;
+  // Empty if the coordinate has none.
+  std::string name;
+  double gap = 0;
+};
+using DroppedGaps = std::vector<DroppedGap>;
+
 // monostate is a value that does not apply: null in JSON, an empty cell in CSV.
-using Value = std::variant<std::monostate, bool, uint64_t, double, std::string>;
+using Value =
+    std::variant<std::monostate, bool, uint64_t, double, std::string, Numbers, Names, NamedNumbers, DroppedGaps>;
 
 struct Field {
   // A literal.

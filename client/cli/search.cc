@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "client/cli/batches.h"
 #include "client/cli/progress.h"
+#include "client/cli/value_text.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
@@ -23,27 +25,59 @@ struct Result {
   double distance = 0;
   bool exact = false;
   uint64_t ignore = 0;
+  Value budget;
+  uint64_t overlap = 0;
+  double within_factor = 1;
+  DroppedGaps dropped;
 };
 
-Record ToRecord(const Result& result, Format format) {
+// What decides the fields of a record.
+struct Layout {
+  Format format = Format::kTable;
+  bool explain = false;
+};
+
+Record ToRecord(const Result& result, Layout layout) {
+  const bool is_bound = result.within_factor > 1;
+  const bool json = layout.format == Format::kJson;
   Record record = {{"query", result.query}, {"rank", result.rank}, {"id", result.id}, {"distance", result.distance}};
-  if (format == Format::kJson) record.insert(record.end(), {{"exact", result.exact}, {"ignore", result.ignore}});
+  if (is_bound && layout.format == Format::kTable) record.back().value = "<=" + TableText(result.distance);
+  if (json)
+    record.insert(record.end(), {{"exact", result.exact}, {"ignore", result.ignore}, {"budget", result.budget}});
+  if (json || layout.explain) record.push_back({"overlap", result.overlap});
+  if (json || (layout.explain && layout.format == Format::kCsv)) {
+    record.push_back({"within_factor", ValueIf(is_bound, result.within_factor)});
+  }
+  if (layout.explain) record.push_back({"dropped", result.dropped});
   return record;
 }
 
-std::vector<Record> ToRecords(const v1::SearchBatchResponse& response, size_t first_query, Format format) {
+DroppedGaps ToGaps(const v1::Explanation& explanation) {
+  DroppedGaps gaps;
+  for (const v1::DroppedCoordinate& dropped : explanation.dropped()) {
+    gaps.push_back({.coordinate = dropped.coordinate(), .name = dropped.name(), .gap = dropped.gap()});
+  }
+  return gaps;
+}
+
+std::vector<Record> ToRecords(const v1::SearchBatchResponse& response, size_t first_query, Layout layout) {
   std::vector<Record> records;
   records.reserve(response.ids_size());
   int next = 0;
   for (int query = 0; query < response.counts_size(); ++query) {
     for (uint32_t rank = 1; rank <= response.counts(query); ++rank, ++next) {
-      records.push_back(ToRecord({.query = first_query + query,
-                                  .rank = rank,
-                                  .id = response.ids(next),
-                                  .distance = response.distances(next),
-                                  .exact = response.exact(query),
-                                  .ignore = response.ignore(query)},
-                                 format));
+      records.push_back(
+          ToRecord({.query = first_query + query,
+                    .rank = rank,
+                    .id = response.ids(next),
+                    .distance = response.distances(next),
+                    .exact = response.exact(query),
+                    .ignore = response.ignore(query),
+                    .budget = ValueIf(response.has_budget(), response.budget()),
+                    .overlap = response.overlaps(next),
+                    .within_factor = response.within_factors().empty() ? 1 : response.within_factors(next),
+                    .dropped = layout.explain ? ToGaps(response.explanations(next)) : DroppedGaps()},
+                   layout));
     }
   }
   return records;
@@ -53,18 +87,39 @@ std::vector<Record> ToRecords(const v1::SearchBatchResponse& response, size_t fi
 struct Tally {
   size_t queries = 0;
   size_t exact = 0;
+  size_t unmatched = 0;
   std::set<uint32_t> ignores;
+  std::optional<double> budget;
+  // Results whose distance is only an upper bound.
+  size_t bounds = 0;
+  double worst_factor = 1;
 
   void Add(const v1::SearchBatchResponse& response) {
     queries += response.counts_size();
     exact += std::ranges::count(response.exact(), true);
+    unmatched += std::ranges::count(response.counts(), 0);
     ignores.insert(response.ignore().begin(), response.ignore().end());
+    if (response.has_budget()) budget = response.budget();
+    for (const double factor : response.within_factors()) {
+      if (factor > 1) ++bounds;
+      worst_factor = std::max(worst_factor, factor);
+    }
   }
 
-  std::string Text() const {
+  void Report(const v1::SearchOptions& options) const {
     std::string kind = exact == 0 ? "approximate" : "exact";
     if (exact > 0 && exact < queries) kind = fmt::format("{} exact and {} approximate", exact, queries - exact);
-    return fmt::format("{}, {}, with ignore {}.", Counted(queries, "query", "queries"), kind, fmt::join(ignores, ", "));
+    const std::string dropped =
+        budget ? "budget " + TableText(*budget) : fmt::format("ignore {}", fmt::join(ignores, ", "));
+    Note(fmt::format("{}, {}, with {}.", Counted(queries, "query", "queries"), kind, dropped));
+    if (unmatched > 0) {
+      Note(fmt::format("Nothing matches {}{}.", Counted(unmatched, "query", "queries"),
+                       options.has_radius() ? fmt::format(" within --radius {}", options.radius()) : ""));
+    }
+    if (bounds > 0) {
+      Note(fmt::format("{}, at most {} times the true distance: choosing what to drop hit its work limit.",
+                       Counted(bounds, "distance is an upper bound", "distances are upper bounds"), worst_factor));
+    }
   }
 };
 
@@ -72,9 +127,10 @@ struct Tally {
 
 absl::Status Run(const SearchCommand& command, const client::Client& client, const Output& output) {
   ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, OpenQueries(command.queries));
-  const size_t batch_rows =
-      std::min({kQueriesPerBatch, BatchRows(reader->info()), client::MaxQueriesPerCall(command.options)});
-  ListPrinter printer(output, ToRecord({}, output.format));
+  const size_t batch_rows = std::min({kQueriesPerBatch, BatchRows(reader->info()),
+                                      client::MaxQueriesPerCall(command.options, reader->info().dimension)});
+  const Layout layout = {.format = output.format, .explain = command.options.explain()};
+  ListPrinter printer(output, ToRecord({}, layout));
   Progress progress("Searching");
   Tally tally;
   while (tally.queries < reader->info().rows) {
@@ -83,13 +139,13 @@ absl::Status Run(const SearchCommand& command, const client::Client& client, con
     const auto response = client.SearchBatch(command.collection, View(batch), command.options);
     RETURN_IF_ERROR(client::InBatchFrom(first_query, response.status()));
     progress.Erase();
-    RETURN_IF_ERROR(printer.Append(ToRecords(*response, first_query, output.format)));
+    RETURN_IF_ERROR(printer.Append(ToRecords(*response, first_query, layout)));
     tally.Add(*response);
     progress.Update(tally.queries, reader->info().rows);
   }
   progress.Erase();
   RETURN_IF_ERROR(printer.Finish());
-  Note(tally.Text());
+  tally.Report(command.options);
   return absl::OkStatus();
 }
 

@@ -14,9 +14,10 @@
 namespace robustnn::cli {
 namespace {
 
-size_t QueriesThatFit(const files::VectorFileInfo& info) {
-  constexpr size_t kRoomForOptions = size_t{1} << 20;
-  return std::min(limits::kTuneQueries, (limits::kMessageBytes - kRoomForOptions) / RowBytes(info));
+size_t QueriesThatFit(const files::VectorFileInfo& info, const v1::SearchOptions& options) {
+  constexpr size_t kRoomForName = 1024;
+  const size_t taken = std::min(kRoomForName + options.ByteSizeLong(), limits::kMessageBytes);
+  return std::min(limits::kTuneQueries, (limits::kMessageBytes - taken) / RowBytes(info));
 }
 
 absl::StatusOr<v1::TuneResponse> TuneWithProgress(const TuneCommand& command, const client::Client& client,
@@ -49,7 +50,8 @@ Record ToRecord(uint64_t segment, uint64_t points, const std::string& when, cons
 
 absl::Status Run(const TuneCommand& command, const client::Client& client, const Output& output) {
   ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, OpenQueries(command.queries));
-  ASSIGN_OR_RETURN(const files::VectorBatch sample, ReadEvenSample(*reader, QueriesThatFit(reader->info())));
+  ASSIGN_OR_RETURN(const files::VectorBatch sample,
+                   ReadEvenSample(*reader, QueriesThatFit(reader->info(), command.options)));
   ASSIGN_OR_RETURN(const v1::TuneResponse response, TuneWithProgress(command, client, View(sample)));
 
   std::vector<Record> records;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "client/cli/coordinate_flags.h"
 #include "client/cli/printer.h"
 #include "client/cli/queries.h"
 #include "client/cpp/client.h"
@@ -15,6 +16,7 @@ struct TuneCommand {
   std::string collection;
   QuerySource queries;
   v1::SearchOptions options;
+  Headers headers;
 };
 
 absl::Status Run(const TuneCommand& command, const client::Client& client, const Output& output);

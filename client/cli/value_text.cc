@@ -1,7 +1,6 @@
 #include "client/cli/value_text.h"
 
 #include <cmath>
-#include <string_view>
 #include <type_traits>
 
 #include "absl/strings/numbers.h"
@@ -12,20 +11,67 @@
 namespace robustnn::cli {
 namespace {
 
-template <typename T>
-constexpr bool kIsAbsent = std::is_same_v<std::decay_t<T>, std::monostate>;
+using Json = nlohmann::ordered_json;
 
-std::string PlainText(const Value& value, std::string_view absent) {
-  return std::visit(
-      [&](const auto& held) {
-        if constexpr (kIsAbsent<decltype(held)>) {
-          return std::string(absent);
-        } else {
-          return fmt::format("{}", held);
-        }
-      },
-      value);
+std::string Quoted(const std::string& text) {
+  return fmt::format("\"{}\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}));
 }
+
+// Writes any alternative of Value, without escaping the whole.
+struct TextWriter {
+  // Whether to round numbers and cut long lists.
+  bool brief = false;
+
+  std::string operator()(std::monostate /*absent*/) const { return ""; }
+  std::string operator()(bool value) const { return fmt::to_string(value); }
+  std::string operator()(uint64_t number) const { return fmt::to_string(number); }
+  std::string operator()(double number) const { return brief ? fmt::format("{:.6g}", number) : fmt::to_string(number); }
+  std::string operator()(const std::string& text) const { return text; }
+
+  template <typename List>
+  std::string operator()(const List& list) const {
+    constexpr size_t kBriefItems = 12;
+    // Dropped gaps are the answer that the user asked for.
+    const bool cut = brief && list.size() > kBriefItems && !std::is_same_v<List, DroppedGaps>;
+    std::vector<std::string> items;
+    for (const auto& item : list) {
+      if (cut && items.size() == kBriefItems) break;
+      items.push_back(Item(item));
+    }
+    if (cut) items.push_back(fmt::format("... ({} in all)", list.size()));
+    return fmt::to_string(fmt::join(items, ","));
+  }
+
+  std::string Item(double number) const { return (*this)(number); }
+  static std::string Item(const std::string& name) {
+    return name.find_first_of(",\"") == std::string::npos ? name : Quoted(name);
+  }
+  std::string Item(const NamedNumbers::value_type& named) const { return Item(named.first) + "=" + Item(named.second); }
+  std::string Item(const DroppedGap& dropped) const {
+    return Item(NamedNumbers::value_type(dropped.name.empty() ? fmt::to_string(dropped.coordinate) : dropped.name,
+                                         dropped.gap));
+  }
+};
+
+struct JsonWriter {
+  Json operator()(std::monostate /*absent*/) const { return nullptr; }
+  Json operator()(double number) const { return std::isinf(number) ? Json("Infinity") : Json(number); }
+
+  Json operator()(const DroppedGaps& gaps) const {
+    Json array = Json::array();
+    for (const DroppedGap& dropped : gaps) {
+      array.push_back({{"coordinate", dropped.coordinate},
+                       {"name", dropped.name.empty() ? Json() : Json(dropped.name)},
+                       {"gap", (*this)(dropped.gap)}});
+    }
+    return array;
+  }
+
+  template <typename Plain>
+  Json operator()(const Plain& value) const {
+    return value;
+  }
+};
 
 bool LooksLikeFormula(const std::string& text) {
   double number = 0;
@@ -35,43 +81,35 @@ bool LooksLikeFormula(const std::string& text) {
 
 }  // namespace
 
+std::string PlainText(const Value& value) { return std::visit(TextWriter{}, value); }
+
 std::string TableText(const Value& value) {
-  if (const auto* number = std::get_if<double>(&value)) return fmt::format("{:.6g}", *number);
-  const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return PlainText(value, "-");
-  const std::string quoted = fmt::format("{:?}", *text);
-  const bool only_quotes_added = quoted.size() == text->size() + 2;
-  return only_quotes_added ? *text : quoted;
+  if (std::holds_alternative<std::monostate>(value)) return "-";
+  const std::string text = std::visit(TextWriter{.brief = true}, value);
+  const std::string quoted = fmt::format("{:?}", text);
+  const bool only_quotes_added = quoted.size() == text.size() + 2;
+  return only_quotes_added ? text : quoted;
 }
 
 std::string CsvText(const Value& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return PlainText(value, "");
-  std::string cell = LooksLikeFormula(*text) ? "'" + *text : *text;
+  std::string cell = PlainText(value);
+  if (LooksLikeFormula(cell)) cell.insert(0, "'");
   // Spreadsheets in many locales split cells at semicolons or tabs.
-  if (cell.find_first_of(",\"\r\n;\t") == std::string::npos) return cell;
-  return fmt::format("\"{}\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}));
+  return cell.find_first_of(",\"\r\n;\t") == std::string::npos ? cell : Quoted(cell);
 }
 
 bool IsUtf8(const std::string& text) {
   try {
-    return !nlohmann::ordered_json(text).dump().empty();
-  } catch (const nlohmann::ordered_json::type_error&) {
+    return !Json(text).dump().empty();
+  } catch (const Json::type_error&) {
     return false;
   }
 }
 
 std::string JsonText(const Record& record) {
-  nlohmann::ordered_json object = nlohmann::ordered_json::object();
-  for (const Field& field : record) {
-    nlohmann::ordered_json& member = object[std::string(field.name)];
-    std::visit(
-        [&](const auto& held) {
-          if constexpr (!kIsAbsent<decltype(held)>) member = held;
-        },
-        field.value);
-  }
-  return object.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, nlohmann::ordered_json::error_handler_t::replace);
+  Json object = Json::object();
+  for (const Field& field : record) object[std::string(field.name)] = std::visit(JsonWriter{}, field.value);
+  return object.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 }  // namespace robustnn::cli

@@ -7,7 +7,11 @@
 
 namespace robustnn::cli {
 
-// For reading: six significant digits, and text with control characters quoted and escaped.
+// Unescaped, with numbers in full and a list as a flag would give it: "1,2", "a,b" or "a=1,b=2".
+std::string PlainText(const Value& value);
+
+// For reading: six significant digits, text with control characters quoted and escaped, and only the
+// start of a long list of settings.
 std::string TableText(const Value& value);
 
 // One RFC 4180 cell. Numbers take the shortest form that reads back exactly. Text that a spreadsheet
@@ -17,7 +21,8 @@ std::string CsvText(const Value& value);
 // Whether `text` is UTF-8, as JSON and the strings of the API must be.
 bool IsUtf8(const std::string& text);
 
-// One JSON object on one line, with the fields in order.
+// One JSON object on one line, with the fields in order. JSON has no infinite number, so that is the
+// string "Infinity", as in protobuf's JSON.
 std::string JsonText(const Record& record);
 
 }  // namespace robustnn::cli

@@ -21,7 +21,9 @@ using grpc::health::v1::HealthCheckRequest;
 using grpc::health::v1::HealthCheckResponse;
 
 // A call refused with RESOURCE_EXHAUSTED has changed nothing, so it is safe to repeat.
+// CreateCollection does not queue: it gets that code for a collection that cannot fit, which waiting will not cure.
 constexpr const char* kRetryWhenBusy = R"({"methodConfig": [{
+  "name": [{"service": "robustnn.v1.RobustNN", "method": "CreateCollection"}]}, {
   "name": [{"service": "robustnn.v1.RobustNN"}],
   "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.2s", "maxBackoff": "5s", "backoffMultiplier": 3,
                   "retryableStatusCodes": ["RESOURCE_EXHAUSTED"]}}]})";
@@ -60,11 +62,28 @@ size_t PointsInBatch(std::span<const std::string> ids, size_t row_bytes, size_t 
 
 }  // namespace
 
-size_t MaxQueriesPerCall(const v1::SearchOptions& options) {
+size_t LimitOf(const v1::SearchOptions& options) {
   constexpr size_t kDefaultLimit = 10;
-  const size_t limit = options.has_limit() ? options.limit() : kDefaultLimit;
+  return options.has_limit() ? options.limit() : kDefaultLimit;
+}
+
+size_t MaxQueriesPerCall(const v1::SearchOptions& options, size_t dimension) {
+  size_t results = limits::kBatchResults;
+  if (options.explain()) results = std::min(results, limits::kExplainedCoordinates / dimension);
   // A limit out of range is for the server to refuse.
-  return limits::kBatchResults / std::clamp<size_t>(limit, 1, limits::kBatchResults);
+  return std::max<size_t>(results / std::max<size_t>(LimitOf(options), 1), 1);
+}
+
+void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answers) {
+  if (answers.counts().empty()) {
+    answers = std::move(more);
+    return;
+  }
+  if (!answers.within_factors().empty() || !more.within_factors().empty()) {
+    answers.mutable_within_factors()->Resize(answers.ids_size(), 1);
+    more.mutable_within_factors()->Resize(more.ids_size(), 1);
+  }
+  answers.MergeFrom(more);
 }
 
 absl::Status InBatchFrom(size_t first_row, const absl::Status& status) {
@@ -211,7 +230,8 @@ absl::StatusOr<v1::SearchResponse> Client::Search(const std::string& collection,
 absl::StatusOr<v1::SearchBatchResponse> Client::SearchBatch(const std::string& collection, Vectors queries,
                                                             const v1::SearchOptions& options) const {
   RETURN_IF_ERROR(queries.Validate());
-  const size_t per_call = std::clamp<size_t>(batch_bytes_ / queries.row_bytes(), 1, MaxQueriesPerCall(options));
+  const size_t per_call =
+      std::clamp<size_t>(batch_bytes_ / queries.row_bytes(), 1, MaxQueriesPerCall(options, queries.dimension()));
   auto request = RequestFor<v1::SearchBatchRequest>(collection);
   *request.mutable_options() = options;
   v1::SearchBatchResponse joined;
@@ -219,11 +239,7 @@ absl::StatusOr<v1::SearchBatchResponse> Client::SearchBatch(const std::string& c
     *request.mutable_packed() = queries.Slice(first, per_call).ToPacked();
     absl::StatusOr<v1::SearchBatchResponse> part = connection_->Call(&Service::SearchBatch, request);
     if (!part.ok()) return InBatchFrom(first, part.status());
-    if (first == 0) {
-      joined = *std::move(part);
-    } else {
-      joined.MergeFrom(*part);
-    }
+    AppendAnswers(*std::move(part), joined);
   }
   return joined;
 }

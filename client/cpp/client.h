@@ -28,8 +28,14 @@ struct ClientOptions {
   size_t batch_bytes = size_t{8} << 20;
 };
 
-// The most queries whose results one call may ask for.
-size_t MaxQueriesPerCall(const v1::SearchOptions& options);
+// The results wanted for each query: `limit`, or its default.
+size_t LimitOf(const v1::SearchOptions& options);
+
+// The most queries whose results one call may ask for; at least 1.
+size_t MaxQueriesPerCall(const v1::SearchOptions& options, size_t dimension);
+
+// Adds the answers to further queries, keeping every column in step.
+void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answers);
 
 // Says that the row numbers in an INVALID_ARGUMENT message count from `first_row` of a longer input.
 absl::Status InBatchFrom(size_t first_row, const absl::Status& status);

@@ -24,6 +24,7 @@ class Vectors {
   // INVALID_ARGUMENT unless the values make whole rows, which the other methods take for granted.
   absl::Status Validate() const;
 
+  size_t dimension() const { return dimension_; }
   size_t rows() const { return bytes_.size() / row_bytes(); }
   size_t row_bytes() const { return dimension_ * element_bytes(); }
 

@@ -2,9 +2,11 @@ find_package(ZLIB REQUIRED)
 
 add_library(robustnn_files STATIC
   array_reader.cc
+  coordinate_file.cc
   idx_header.cc
   input_file.cc
   npy_header.cc
   number_type.cc
+  text_rows.cc
   vector_file.cc)
 target_link_libraries(robustnn_files PUBLIC absl::statusor PRIVATE absl::strings fmt::fmt ZLIB::ZLIB)

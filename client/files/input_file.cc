@@ -43,6 +43,17 @@ absl::Status InputFile::Read(std::span<uint8_t> buffer) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> InputFile::ReadRest(size_t max_bytes) {
+  std::string rest;
+  std::vector<uint8_t> buffer(kBufferBytes);
+  while (rest.size() <= max_bytes) {
+    ASSIGN_OR_RETURN(const size_t found, ReadUpTo(buffer));
+    if (found == 0) return rest;
+    rest.append(buffer.begin(), buffer.begin() + static_cast<ptrdiff_t>(found));
+  }
+  return Error(fmt::format("it has more than the {} bytes allowed", max_bytes));
+}
+
 absl::Status InputFile::Seek(uint64_t position) {
   if (position == position_) return absl::OkStatus();
   if (gzseek(handle_.get(), static_cast<z_off_t>(position), SEEK_SET) < 0) {

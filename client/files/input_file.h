@@ -25,6 +25,8 @@ class InputFile {
   absl::StatusOr<std::string> Peek(size_t count);
   // Fills `buffer`, or reports the file as truncated.
   absl::Status Read(std::span<uint8_t> buffer);
+  // All that is left, which must be at most `max_bytes`.
+  absl::StatusOr<std::string> ReadRest(size_t max_bytes);
   // Going backwards inflates a gzipped file again from its start, and fails on a pipe.
   absl::Status Seek(uint64_t position);
   uint64_t position() const { return position_; }

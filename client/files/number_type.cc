@@ -25,12 +25,23 @@ struct Half {
 };
 
 template <typename Number>
+Number Load(const uint8_t* stored, std::endian order) {
+  std::array<uint8_t, sizeof(Number)> bytes{};
+  std::memcpy(bytes.data(), stored, sizeof(Number));
+  if (order != std::endian::native) std::ranges::reverse(bytes);
+  return std::bit_cast<Number>(bytes);
+}
+
+template <typename Number>
+double ToDouble(const uint8_t* stored, std::endian order) {
+  using Exact = std::conditional_t<std::is_same_v<Number, Half>, float, double>;
+  return static_cast<Exact>(Load<Number>(stored, order));
+}
+
+template <typename Number>
 size_t ToFloats(std::span<const uint8_t> stored, std::endian order, std::span<float> values) {
   for (size_t i = 0; i < values.size(); ++i) {
-    std::array<uint8_t, sizeof(Number)> bytes{};
-    std::memcpy(bytes.data(), &stored[i * sizeof(Number)], sizeof(Number));
-    if (order != std::endian::native) std::ranges::reverse(bytes);
-    const auto number = std::bit_cast<Number>(bytes);
+    const auto number = Load<Number>(&stored[i * sizeof(Number)], order);
     if constexpr (std::is_same_v<Number, double>) {
       if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max()) return i;
     }
@@ -41,7 +52,11 @@ size_t ToFloats(std::span<const uint8_t> stored, std::endian order, std::span<fl
 
 template <typename Number>
 constexpr NumberType TypeOf(std::string_view code, std::string_view name) {
-  return {.code = code, .name = name, .bytes = sizeof(Number), .to_floats = &ToFloats<Number>};
+  return {.code = code,
+          .name = name,
+          .bytes = sizeof(Number),
+          .to_floats = &ToFloats<Number>,
+          .to_double = &ToDouble<Number>};
 }
 
 constexpr std::array kNumberTypes = {

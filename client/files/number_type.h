@@ -18,6 +18,8 @@ struct NumberType {
   // Fills `values` from `stored`. Returns how many were converted, which is fewer than all if the
   // next one is finite but beyond the range of float32.
   size_t (*to_floats)(std::span<const uint8_t> stored, std::endian order, std::span<float> values);
+  // The number that `stored` starts with, without the rounding to float32.
+  double (*to_double)(const uint8_t* stored, std::endian order);
 };
 
 // Null if `code` is not that of a real number of at most eight bytes.

@@ -2,7 +2,14 @@ find_package(rapidcheck REQUIRED)
 find_package(ZLIB REQUIRED)
 
 robustnn_test(client_test
-  SOURCES client_test.cc printer_test.cc queries_test.cc recall_test.cc vector_file_test.cc
+  SOURCES
+    client_test.cc
+    coordinate_file_test.cc
+    printer_test.cc
+    queries_test.cc
+    recall_test.cc
+    standardize_test.cc
+    vector_file_test.cc
   LIBRARIES robustnn_verbs rapidcheck fmt::fmt ZLIB::ZLIB)
 
 # The example in docs/cli.md. tests/e2e/test_cli_docs.py runs it and compares it with the page.

@@ -1,10 +1,13 @@
 #include "client/cpp/client.h"
 
 #include <atomic>
+#include <bit>
 #include <mutex>
 #include <numeric>
+#include <sstream>
 #include <thread>
 
+#include "client/cli/search.h"
 #include "gmock/gmock.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/server_builder.h"
@@ -35,14 +38,20 @@ class FakeService final : public v1::RobustNN::Service {
     return grpc::Status::OK;
   }
 
-  // Answers each one-byte query with that byte as its distance.
+  // Answers each one-byte query with that byte as its distance, which for 7 is only a bound.
   grpc::Status SearchBatch(grpc::ServerContext* /*context*/, const v1::SearchBatchRequest* request,
                            v1::SearchBatchResponse* response) override {
     ++batch_calls;
     for (const char query : request->packed().data()) {
       response->add_ids(std::string(id_bytes, 'x'));
       response->add_distances(static_cast<uint8_t>(query));
+      response->add_counts(1);
+      response->add_exact(true);
+      response->add_ignore(0);
+      response->add_overlaps(1);
+      response->add_within_factors(query == 7 ? 1.5 : 1);
     }
+    if (std::ranges::count(request->packed().data(), 7) == 0) response->clear_within_factors();
     return grpc::Status::OK;
   }
 
@@ -148,6 +157,29 @@ TEST_F(ClientTest, SplitsABatchSearchByResultsOrBytesAndJoinsItInOrder) {
   EXPECT_THAT(Connect({.batch_bytes = 50}).SearchBatch("c", Vectors(queries, 1)).value().distances(),
               ElementsAreArray(queries));
   EXPECT_EQ(service_.batch_calls, 5);
+}
+
+TEST_F(ClientTest, KeepsFactorsInStepWhenOnlySomeCallsHaveThem) {
+  const Client client = Connect({.batch_bytes = 1});
+  EXPECT_THAT(client.SearchBatch("c", Vectors(std::vector<uint8_t>{0, 7, 0}, 1)).value().within_factors(),
+              ElementsAre(1, 1.5, 1));
+  EXPECT_THAT(client.SearchBatch("c", Vectors(std::vector<uint8_t>{0, 0}, 1)).value().within_factors(), ElementsAre());
+}
+
+TEST_F(ClientTest, SplitsAnExplainedBatchByItsCoordinates) {
+  v1::SearchOptions options;
+  options.set_limit(8000);
+  options.set_explain(true);
+  EXPECT_TRUE(Connect().SearchBatch("c", Vectors(std::vector<uint8_t>(5000), 1000), options).ok());
+  EXPECT_EQ(service_.batch_calls, 3);
+}
+
+TEST_F(ClientTest, TheSearchVerbMarksADistanceThatIsOnlyABound) {
+  std::ostringstream table;
+  // The fake reads each of the float's four bytes as a query.
+  const cli::SearchCommand command = {.queries = {.vector = {std::bit_cast<float>(7)}}};
+  EXPECT_EQ(cli::Run(command, Connect(), {.stream = &table, .format = cli::Format::kTable}), absl::OkStatus());
+  EXPECT_THAT(table.str(), HasSubstr(" <=7\n"));
 }
 
 TEST_F(ClientTest, ReceivesMoreThanFourMebibytes) {

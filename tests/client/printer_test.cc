@@ -48,6 +48,17 @@ TEST(ValueTextTest, CsvKeepsFormulasAsTextAndNumbersAsTheyAre) {
   EXPECT_EQ(CsvText(0.1 + 0.2), "0.30000000000000004");
 }
 
+TEST(ValueTextTest, OnlyTablesCutLongLists) {
+  EXPECT_EQ(TableText(Numbers(13, 1)), "1,1,1,1,1,1,1,1,1,1,1,1,... (13 in all)");
+  EXPECT_EQ(CsvText(Numbers(13, 1)), R"("1,1,1,1,1,1,1,1,1,1,1,1,1")");
+}
+
+TEST(ValueTextTest, ACoordinateWithoutANameGoesByItsNumber) {
+  const DroppedGaps gaps = {{.coordinate = 3, .gap = 0.5}};
+  EXPECT_EQ(TableText(gaps), "3=0.5");
+  EXPECT_EQ(JsonText({{"dropped", gaps}}), R"({"dropped":[{"coordinate":3,"name":null,"gap":0.5}]})");
+}
+
 TEST(ValueTextTest, TablesEscapeWhatATerminalWouldObey) {
   EXPECT_EQ(TableText("a\n\x1b[2J"s), R"("a\n\x1b[2J")");
   EXPECT_EQ(TableText("\u009b"s), R"("\x9b")");

@@ -11,6 +11,7 @@ POINTS = {"a": [3, 4, 0, 5], "b": [3, 2, 1, 2], "c": [2, 3, 3, 1]}
 FORMS = {
     "values": lambda row: pb.Vector(values=row),
     "float32": lambda row: pb.Vector(float32=np.array(row, "<f4").tobytes()),
+    "named": lambda row: pb.Vector(named={str(i): value for i, value in enumerate(row)}),
     "uint8": lambda row: pb.Vector(uint8=bytes(row)),
 }
 
@@ -37,7 +38,7 @@ def test_worked_example_in_each_vector_form(server, form, stored_as):
 
 
 @pytest.mark.parametrize("queries", [
-    {"queries": [form(QUERY) for form in FORMS.values()]},
+    {"queries": [FORMS[form](QUERY) for form in ["named", "float32", "uint8"]]},
     {"packed": packed(np.array([QUERY] * 3, np.float32))},
     {"packed": packed(np.array([QUERY] * 3, np.uint8))},
     {"packed": {"dimension": 4, "data": np.array([QUERY] * 3, "<f4").tobytes()}},
@@ -46,7 +47,8 @@ def test_a_batch_answers_in_columns(server, queries):
     load(server, "example", np.array(list(POINTS.values())), distance={"ignore": 2})
     reply = server.stub.SearchBatch(pb.SearchBatchRequest(collection="example", options={"limit": 2}, **queries))
     assert reply == pb.SearchBatchResponse(
-        counts=[2] * 3, ids=["1", "0"] * 3, distances=[0, 1] * 3, exact=[True] * 3, ignore=[2] * 3)
+        counts=[2] * 3, ids=["1", "0"] * 3, distances=[0, 1] * 3, exact=[True] * 3, ignore=[2] * 3,
+        overlaps=[4] * 6)
 
 
 def test_a_search_overrides_the_distance_field_by_field(server):
@@ -56,17 +58,47 @@ def test_a_search_overrides_the_distance_field_by_field(server):
         assert found(search(server, "one", [0] * 4, distance=distance)) == [("0", expected)]
 
 
+def test_a_named_vector_lacks_what_it_leaves_out(server):
+    create(server, "named", dimension=3, coordinate_names=["a", "b", "c"])
+    point = pb.Point(id="p", vector={"named": {"a": 1, "2": 5}})
+    server.stub.AddPoints(pb.AddPointsRequest(collection="named", points=[point]))
+    request = pb.SearchRequest(collection="named", query={"named": {"b": 100, "c": 7}})
+    assert list(server.stub.Search(request).neighbors) == [pb.Neighbor(id="p", distance=6, overlap=1)]
+
+
+def test_a_batch_explains_each_result(server):
+    load(server, "two", np.array([[0, 0, 9], [0, 5, 1]]), distance={"costs": {"values": [1, 1, 1]}})
+    reply = search_batch(server, "two", np.array([[0, 0, 9], [np.inf, 5, np.nan]]), limit=1, explain=True)
+    assert reply == pb.SearchBatchResponse(
+        counts=[1, 1], ids=["0", "1"], distances=[0, 0], exact=[True] * 2, ignore=[0, 0], budget=1, overlaps=[3, 2],
+        explanations=[{}, {"dropped": [{"coordinate": 0, "gap": np.inf}]}])
+
+
+@pytest.mark.parametrize("distance", [
+    {"costs": {"values": [1, 0.5, 2]}, "budget": 1.5, "weights": {"named": {"b": 2}}, "missing_gap": np.inf},
+    {"ignore": 0, "mask": ["a", "2"], "skip_missing": True, "min_overlap": 0},
+])
+def test_settings_come_back_as_given(server, distance):
+    settings = dict(dimension=3, element_type=pb.ELEMENT_TYPE_FLOAT32, coordinate_names=["a", "b", "c"],
+                    distance={"p": 3, **distance},
+                    index={"delta": 0.5, "profile": pb.PROFILE_GUARANTEED, "epsilon": 2, "expected_points": 3000})
+    created = create(server, "c", **settings)
+    assert created.settings == pb.CollectionSettings(**settings)
+    assert (created.guarantee.points, created.guarantee.distance_factor) == (3000, pytest.approx(3))
+
+
 def test_life_of_a_collection(server):
     created = create(server, "b", dimension=100)
     assert created.settings == pb.CollectionSettings(
-        dimension=100, element_type=pb.ELEMENT_TYPE_FLOAT32, distance={"p": 1, "ignore": 5}, index={"delta": 0.15})
+        dimension=100, element_type=pb.ELEMENT_TYPE_FLOAT32, distance={"p": 1, "ignore": 5},
+        index={"delta": 0.15, "profile": pb.PROFILE_FAST})
     assert (created.name, created.points, created.indexing, created.indexing_progress) == ("b", 0, False, 1)
     assert server.describe("b") == created
     assert found(search(server, "b", [0] * 100)) == []
     assert_refused(lambda: create(server, "b", dimension=3), "ALREADY_EXISTS", '"b"')
 
     settings = dict(dimension=8, element_type=pb.ELEMENT_TYPE_UINT8, distance={"p": 2, "ignore_share": 0.25},
-                    index={"delta": 0.2})
+                    index={"delta": 0.2, "profile": pb.PROFILE_FAST})
     other = create(server, "a", **settings)
     assert other.settings == pb.CollectionSettings(**settings)
     assert list(server.stub.ListCollections(pb.ListCollectionsRequest()).collections) == [other, created]

@@ -17,7 +17,9 @@ BAD_VECTORS = [
     ({"values": [1, 2, 3, 4], "uint8": b"1234"}, "several forms"),
     ({"float32": b"12345"}, "float32 has 5 bytes"),
     ({"values": [1, 2, 3]}, "dimension 3"),
-    *[({"values": [1, 2, value, 4]}, "coordinate 2") for value in NOT_FINITE],
+    ({"values": [1, 2, 3, 4], "named": {"0": 1}}, "several forms"),
+    ({"named": {"4": 1}}, 'named has the unknown coordinate "4"'),
+    ({"named": {"b": math.nan, "1": 2}}, "named gives coordinate 1 twice"),
 ]
 BAD_PACKED = [
     ({"dimension": 0, "data": bytes(16)}, "dimension is 0"),
@@ -27,15 +29,28 @@ BAD_PACKED = [
     ({"dimension": 16, "data": bytes(16), "element_type": pb.ELEMENT_TYPE_UINT8}, "dimension 16"),
 ]
 BAD_DISTANCES = [
-    *[({"p": p}, "p is") for p in [0, -1, *NOT_FINITE]],
+    *[({"p": p}, "p is") for p in [0, 0.24, 16.1, -1, *NOT_FINITE]],
     *[({"ignore": ignore}, f"ignore is {ignore}") for ignore in [4, MAX]],
     *[({"ignore_share": share}, "ignore_share is") for share in [-0.1, 1, *NOT_FINITE]],
+    *[({field: numbers}, f"{field} has {phrase}") for field in ["costs", "weights"] for numbers, phrase in [
+        *[({"values": [1, 1, value, 1]}, f"{value} at coordinate 2") for value in [-1, *NOT_FINITE]],
+        ({"values": [1, 1, 1]}, "3 values"),
+        ({"values": [1, 1, 1, 1], "named": {"0": 1}}, "both"),
+        ({"named": {"e": 1}}, 'the unknown coordinate "e"'),
+    ]],
+    ({"ignore": 1, "costs": {"values": [1, 1, 1, 1]}}, "ignore and costs"),
+    ({"budget": 1}, "no costs"),
+    *[({"costs": {"values": [1, 1, 1, 1]}, "budget": budget}, "budget is") for budget in [-1, 4, *NOT_FINITE]],
+    ({"mask": ["e"]}, "mask has the unknown"),
+    ({"mask": ["0", "1", "2", "3"]}, "no coordinate"),
+    *[({"missing_gap": gap}, "missing_gap is") for gap in [-1, math.nan]],
+    *[({"min_overlap": share}, "min_overlap is") for share in [-0.1, 1.1, math.nan]],
 ]
 
 
 @pytest.fixture(scope="module")
 def server(module_server):
-    load(module_server, "four", np.eye(4))
+    load(module_server, "four", np.eye(4), coordinate_names=["a", "b", "c", "d"])
     load(module_server, "bytes", np.eye(4, dtype=np.uint8))
     yield module_server
     collections = module_server.stub.ListCollections(pb.ListCollectionsRequest()).collections
@@ -67,6 +82,10 @@ def test_bad_name(server, name):
     *[({"dimension": dimension}, f"dimension is {dimension}") for dimension in [0, 65_537, MAX]],
     *[({"element_type": value}, f"element_type is {value}") for value in [-1, 3, 2**31 - 1]],
     *[({"index": {"delta": delta}}, "delta is") for delta in [0, 0.36, *NOT_FINITE]],
+    ({"index": {"profile": 3}}, "profile is 3"),
+    ({"index": {"epsilon": 1}}, "guaranteed profile"),
+    ({"index": {"profile": pb.PROFILE_GUARANTEED, "epsilon": 0}}, "epsilon is 0"),
+    *[({"coordinate_names": names}, "coordinate_names has") for names in [["a"], [*"abca"], [*"abc1"], [*"abc", ""]]],
     *[({"distance": distance}, phrase) for distance, phrase in BAD_DISTANCES],
 ])
 def test_bad_settings(server, settings, phrase):
@@ -82,6 +101,8 @@ def test_bad_settings(server, settings, phrase):
     ({"effort": {"embeddings": 0, "walk_width": 0}}, "both 0"),
     *[({"effort": {"walk_margin": margin}}, "walk_margin is") for margin in [-1, *NOT_FINITE]],
     *[({"effort": {"stop_distance": distance}}, "stop_distance is") for distance in [-1, *NOT_FINITE]],
+    *[({"radius": radius}, "radius is") for radius in [-1, math.nan]],
+    ({"bicriteria": True}, "guaranteed profile"),
     ({"exact": True, "recall": 0.5}, "at most one"),
     ({"exact": True, "effort": {}}, "at most one"),
 ])
@@ -111,6 +132,24 @@ def test_bad_packed_vectors(server, vectors, phrase):
     assert_invalid(server, "SearchBatch", phrase, packed=vectors)
     assert_invalid(server, "Tune", phrase, packed=vectors)
     assert_invalid(server, "AddPoints", phrase, packed={"ids": ["a"], "vectors": vectors})
+
+
+@pytest.mark.parametrize("values", [[math.nan] * 4, [1, 2, math.inf, 4]], ids=["all missing", "infinite"])
+def test_a_query_that_can_match_nothing_is_named(server, values):
+    assert_invalid(server, "SearchBatch", "query 1", queries=[GOOD, {"values": values}])
+
+
+def test_small_requests_cannot_ask_for_much_memory(start_server):
+    server = start_server()
+    create(server, "wide", dimension=65_536)
+    assert_invalid(server, "SearchBatch", "257 named vectors", collection="wide", queries=[{"named": {"0": 1}}] * 257)
+    assert_invalid(server, "Search", "explain", collection="wide", query={"named": {"0": 1}},
+                   options={"explain": True, "limit": 245})
+
+
+def test_a_guaranteed_collection_that_cannot_fit(server):
+    index = {"profile": pb.PROFILE_GUARANTEED, "delta": 0.9, "expected_points": 10**9}
+    assert_refused(lambda: create(server, "new", dimension=100, index=index), "RESOURCE_EXHAUSTED", "GiB of memory")
 
 
 def test_a_ragged_row_is_named(server):

@@ -29,7 +29,8 @@ def test_the_worked_example(cli: Cli) -> None:
 
 def test_json_says_how_each_result_was_found(cli: Cli) -> None:
     found = cli.json("search", "example", "--vector", "-1,2,1,2", "--ignore", "25%", "--limit", "1")
-    assert found == [{"query": 0, "rank": 1, "id": "1", "distance": 0, "exact": True, "ignore": 1}]
+    assert found == [{"query": 0, "rank": 1, "id": "1", "distance": 0, "exact": True, "ignore": 1, "budget": None,
+                      "overlap": 4, "within_factor": None}]
 
 
 def test_import_returns_once_indexed(cli: Cli) -> None:
@@ -92,7 +93,7 @@ def test_tune_prints_the_plan_before_and_after(cli: Cli) -> None:
     assert after["recall"] >= 0.8 and after["cpu_ms"] > 0
 
 
-@pytest.mark.parametrize("shape, sent", [((10_001, 4), 10_000), ((300, 65_536), 252)])
+@pytest.mark.parametrize("shape, sent", [((10_001, 4), 10_000), ((300, 65_536), 255)])
 def test_tune_sends_no_more_than_the_server_takes(cli: Cli, shape: tuple[int, int], sent: int) -> None:
     collection = f"tuned-{sent}"
     cli.run("import", collection, cli.save("one.npy", np.zeros(shape[1])))

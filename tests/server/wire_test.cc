@@ -16,7 +16,7 @@ TEST(WireVectorsTest, PackedBytesAreNotCopied) {
   v1::PackedVectors& packed = *request.mutable_packed()->mutable_vectors();
   packed.set_dimension(3);
   packed.set_data(std::string(24, '\0'));
-  const auto points = ReadPoints(request);
+  const auto points = ReadPoints(request, CoordinateNames(3));
   ASSERT_TRUE(points.ok());
   EXPECT_EQ(points->vectors.view().data, packed.data().data());
   EXPECT_EQ(points->vectors.view().count, 2);
@@ -25,10 +25,22 @@ TEST(WireVectorsTest, PackedBytesAreNotCopied) {
 TEST(WireVectorsTest, AQueryIsNotCopied) {
   v1::Vector query;
   query.set_uint8("abc");
-  const auto view = ReadQuery(query);
-  ASSERT_TRUE(view.ok());
-  EXPECT_EQ(view->data, query.uint8().data());
-  EXPECT_EQ(view->type, ElementType::kUint8);
+  const auto read = ReadQuery(query, CoordinateNames(3));
+  ASSERT_TRUE(read.ok());
+  EXPECT_EQ(read->view().data, query.uint8().data());
+  EXPECT_EQ(read->view().type, ElementType::kUint8);
+}
+
+TEST(WireSearchTest, AFactorIsWrittenOnlyWhereTheKnapsackStoppedEarly) {
+  const SearchResult sure = {.neighbors = {{.id = "a"}}};
+  const SearchResult unsure = {.neighbors = {{.id = "b", .within_factor = 1.5}, {.id = "c"}}};
+  v1::SearchResponse single;
+  WriteResult(unsure, {}, single);
+  EXPECT_EQ(single.neighbors(0).within_factor(), 1.5);
+  EXPECT_FALSE(single.neighbors(1).has_within_factor());
+  v1::SearchBatchResponse batch;
+  WriteResults({sure, unsure, sure}, {}, batch);
+  EXPECT_THAT(batch.within_factors(), testing::ElementsAre(1, 1.5, 1, 1));
 }
 
 TEST(WireSearchTest, UnsetEmbeddingsMeanAllOfThem) {

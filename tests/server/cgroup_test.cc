@@ -1,5 +1,3 @@
-#include "server/available_cpus.h"
-
 #include <sched.h>
 #include <unistd.h>
 
@@ -9,6 +7,8 @@
 #include <thread>
 
 #include "gtest/gtest.h"
+#include "server/available_cpus.h"
+#include "server/available_memory.h"
 
 namespace robustnn::server {
 namespace {
@@ -23,6 +23,7 @@ class CgroupTest : public testing::Test {
   }
 
   std::optional<size_t> Quota() const { return CgroupCpuQuota(root_); }
+  std::optional<size_t> Memory() const { return CgroupMemoryLimit(root_); }
 
  private:
   std::filesystem::path root_ = testing::TempDir() + "robustnn-cgroup-" + std::to_string(getpid());
@@ -55,6 +56,21 @@ TEST_F(CgroupTest, Version1InAContainerThatSeesOnlyItsOwnGroup) {
   EXPECT_EQ(Quota(), std::nullopt);
   Write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n");
   EXPECT_EQ(Quota(), 4);
+}
+
+TEST_F(CgroupTest, MemoryInVersion2) {
+  Write("proc/self/cgroup", "0::/pod/container\n");
+  Write("sys/fs/cgroup/pod/container/memory.max", "max\n");
+  EXPECT_EQ(Memory(), std::nullopt);
+  Write("sys/fs/cgroup/pod/memory.max", "8589934592\n");
+  EXPECT_EQ(Memory(), size_t{8} << 30);
+}
+
+TEST_F(CgroupTest, MemoryInVersion1) {
+  Write("proc/self/cgroup", "5:memory:/job\n4:cpu:/other\n");
+  Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  Write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4096\n");
+  EXPECT_EQ(Memory(), 4096);
 }
 
 TEST(AvailableCpusTest, FollowsTheAffinityMask) {

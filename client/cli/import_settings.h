@@ -1,0 +1,20 @@
+#ifndef ROBUSTNN_CLIENT_CLI_IMPORT_SETTINGS_H_
+#define ROBUSTNN_CLIENT_CLI_IMPORT_SETTINGS_H_
+
+#include "absl/status/statusor.h"
+#include "client/cli/import.h"
+#include "client/files/vector_reader.h"
+#include "robustnn/v1/collections.pb.h"
+
+// What the flags of `import` mean for a new collection, and for one that exists.
+namespace robustnn::cli {
+
+// The flags, completed from the file that `info` describes.
+absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command, const files::VectorFileInfo& info);
+
+// INVALID_ARGUMENT names the first flag that contradicts `existing`.
+absl::Status CheckFlagsAgree(const ImportCommand& command, const v1::Collection& existing);
+
+}  // namespace robustnn::cli
+
+#endif  // ROBUSTNN_CLIENT_CLI_IMPORT_SETTINGS_H_
