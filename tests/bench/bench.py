@@ -1,17 +1,19 @@
 """Measures robustnn and its rivals on the same workloads, and prints Markdown tables."""
 
 import argparse
-import os
-import subprocess
-import sys
 from pathlib import Path
 
+import distances
 import latency
+import programs
+import quality
 import report
+import scaling
 import workloads
 from results import Results
-from server_process import binary
 from stubs import REPOSITORY
+
+_PLOT = "docs/images/scaling.svg"
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -23,10 +25,26 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", choices=["ours", "rivals"],
                         help="measure one side; the other's figures come from its last run, if there was one")
     parser.add_argument("--latency", action="store_true", help="also time calls to a real server (two more builds)")
-    parser.add_argument("--rebuild", action="store_true", help="build the rivals' cached graphs again")
+    parser.add_argument("--rebuild", action="store_true",
+                        help="build the rivals' cached graphs again, or with --scaling repeat the cached runs")
     parser.add_argument("--data", type=Path, default=REPOSITORY / "build/bench", metavar="DIR",
                         help="where data sets, workloads and caches are kept (default: build/bench)")
+    study = parser.add_argument_group("other studies").add_mutually_exclusive_group()
+    study.add_argument("--distances", action="store_true",
+                       help=f"each kind of distance against a brute force (default: {distances.DEFAULT_WORKLOAD}, "
+                            f"{distances.DEFAULT_ROWS:,} points)")
+    study.add_argument("--scaling", action="store_true", help="work per query against the number of points")
+    study.add_argument("--quality", action="store_true", help="right answers under damage, against plain L1 and L2")
+    part = parser.add_argument_group("with --scaling").add_mutually_exclusive_group()
+    part.add_argument("--delta", type=float, choices=scaling.DELTAS, help="measure this one alone")
+    part.add_argument("--plot", type=Path, metavar="FILE",
+                      help=f"where to draw (default: {_PLOT}, or nowhere with --rows or --delta)")
     arguments = parser.parse_args()
+    _check(parser, arguments)
+    return arguments
+
+
+def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
     for name in arguments.workloads:
         if name not in workloads.WORKLOADS:
             parser.error(f"no workload is named {name}; choose from {', '.join(workloads.WORKLOADS)}")
@@ -34,52 +52,54 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error(f"--rows must be at least {workloads.FEWEST_ROWS}")
     if arguments.seed < 0:
         parser.error("--seed must not be negative")
-    return arguments
+    if (arguments.delta or arguments.plot) and not arguments.scaling:
+        parser.error("--delta and --plot need --scaling")
+    if (arguments.scaling or arguments.quality) and (arguments.workloads or arguments.only):
+        parser.error("--scaling and --quality take no workload and no --only")
+    if arguments.latency and (arguments.distances or arguments.scaling or arguments.quality):
+        parser.error("--latency does not go with --distances, --scaling or --quality")
 
 
-def _run(side: str, folder: Path, *sections: str) -> str:
-    """Returns what one side's binary prints, echoing it as progress."""
-    # OpenBLAS then picks its best kernel for this processor, and starts no threads whose spinning would be counted.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    environment["OPENBLAS_NUM_THREADS"] = "1"
-    command = [str(binary(f"bench-{side}")), str(folder), *sections]
-    printed = ""
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        for line in process.stdout or ():
-            sys.stderr.write(line)
-            printed += line
-    if process.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed with status {process.returncode}")
-    return printed
+def _sides(arguments: argparse.Namespace) -> list[str]:
+    return [arguments.only] if arguments.only else ["rivals", "ours"]
 
 
 def _measure(name: str, arguments: argparse.Namespace) -> Results:
     folder = workloads.prepare(arguments.data.resolve(), name, arguments.seed, arguments.rows)
-    print(f"Measuring {folder}", file=sys.stderr)
     if arguments.rebuild:
         for marker in folder.glob("*.seconds"):
             marker.unlink()
-    _run("rivals", folder, "truth")
-    results = Results()
-    for side in ("rivals", "ours"):
-        saved = folder / f"{side}.jsonl"
-        if arguments.only in (None, side):
-            saved.write_text(_run(side, folder))
-        if saved.exists():
-            results.read(saved.read_text().splitlines())
+    programs.write_truth(folder)
+    for side in _sides(arguments):
+        programs.measure(side, folder)
+    results = programs.saved(folder)
     if arguments.latency:
         results.figures |= latency.measure(workloads.WORKLOADS[name], folder)
     return results
 
 
+def _study(arguments: argparse.Namespace) -> str:
+    data, seed, rows = arguments.data.resolve(), arguments.seed, arguments.rows
+    if arguments.distances:
+        return "\n\n".join(distances.study(data, name, seed, rows, _sides(arguments))
+                           for name in arguments.workloads or [distances.DEFAULT_WORKLOAD])
+    if arguments.scaling:
+        deltas = [arguments.delta] if arguments.delta else list(scaling.DELTAS)
+        plot = arguments.plot or (None if rows or arguments.delta else REPOSITORY / _PLOT)
+        return scaling.study(data, seed, rows, deltas, arguments.rebuild, plot)
+    if arguments.quality:
+        return quality.study(data, seed, rows)
+    return report.render({name: _measure(name, arguments) for name in arguments.workloads or workloads.WORKLOADS})
+
+
 def main() -> None:
     arguments = _parse_arguments()
-    measured = {name: _measure(name, arguments) for name in arguments.workloads or workloads.WORKLOADS}
+    tables = _study(arguments)
     size = f"at most {arguments.rows:,} points" if arguments.rows else "full size"
     print(f"Seed {arguments.seed}, {size}.")
     if arguments.only:
         print(f"This run measured only {arguments.only}; any other figures are from an earlier one.")
-    print(report.render(measured))
+    print(f"\n{tables}")
 
 
 if __name__ == "__main__":

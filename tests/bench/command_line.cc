@@ -8,8 +8,10 @@
 
 namespace robustnn::bench {
 
-int RunSections(std::span<char*> arguments, const Sections& known,
+int RunSections(std::span<char*> arguments, const Sections& usual, const Sections& extra,
                 const std::function<absl::Status(const Workload&, const Sections&)>& run) {
+  Sections known = usual;
+  known.insert(extra.begin(), extra.end());
   const std::span<char*> named = arguments.subspan(std::min<size_t>(2, arguments.size()));
   const Sections wanted(named.begin(), named.end());
   if (arguments.size() < 2 || !std::ranges::includes(known, wanted)) {
@@ -18,7 +20,7 @@ int RunSections(std::span<char*> arguments, const Sections& known,
   }
   try {
     const absl::StatusOr<Workload> workload = Workload::Load(arguments[1]);
-    const absl::Status status = workload.ok() ? run(*workload, wanted.empty() ? known : wanted) : workload.status();
+    const absl::Status status = workload.ok() ? run(*workload, wanted.empty() ? usual : wanted) : workload.status();
     if (status.ok()) return 0;
     fmt::print(stderr, "{}\n", status.ToString());
   } catch (const std::exception& error) {

@@ -14,8 +14,8 @@ namespace robustnn::bench {
 using Sections = std::set<std::string>;
 
 // The `main` of a binary whose arguments are `FOLDER [SECTION...]`; naming no section means all
-// the `known` ones. Returns the exit status.
-int RunSections(std::span<char*> arguments, const Sections& known,
+// the `usual` ones and no `extra` one. Returns the exit status.
+int RunSections(std::span<char*> arguments, const Sections& usual, const Sections& extra,
                 const std::function<absl::Status(const Workload&, const Sections&)>& run);
 
 }  // namespace robustnn::bench

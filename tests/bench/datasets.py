@@ -3,6 +3,11 @@
   images  Fashion-MNIST (Zalando Research, MIT), 70,000 x 784 bytes
   words   GloVe (Stanford NLP, PDDL) as packed by winkJS, 341,479 x 100 floats
   sift    SIFT descriptors of Debian's wallpaper photographs, about 1.5 million x 128 bytes
+
+and from the UCI repository by way of R's mlbench, as floats with the class in an extra last column:
+
+  shuttle    Statlog Shuttle (Jason Catlett), 58,000 x 9
+  satellite  Landsat Satellite (Ashwin Srinivasan), 6,435 x 36
 """
 
 import importlib
@@ -12,6 +17,9 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +41,20 @@ def _run(*command: str | Path, folder: Path | None = None) -> None:
     subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
 
 
+def require(section: str, module: str) -> Any:
+    """Imports a module that few runs need, first installing its section of packages.txt."""
+    _run(_INSTALLER, section)
+    importlib.invalidate_caches()
+    return importlib.import_module(module)
+
+
+def _unpack(scratch: Path, *packages: str) -> None:
+    """Takes Debian packages' files without installing them or what they depend on."""
+    _run("apt-get", "download", "-qq", *packages, folder=scratch)
+    for package in scratch.glob("*.deb"):
+        _run("dpkg-deb", "-x", package, scratch)
+
+
 def _images(_: Path) -> Rows:
     return np.concatenate([fashion_mnist.images("train"), fashion_mnist.images("t10k")])
 
@@ -51,12 +73,8 @@ def _words(scratch: Path) -> Rows:
 
 
 def _sift(scratch: Path) -> Rows:
-    _run(_INSTALLER, "bench-sift")
-    importlib.invalidate_caches()
-    cv2 = importlib.import_module("cv2")
-    _run("apt-get", "download", "-qq", *_WALLPAPERS, folder=scratch)
-    for package in scratch.glob("*.deb"):
-        _run("dpkg-deb", "-x", package, scratch)
+    cv2 = require("bench-sift", "cv2")
+    _unpack(scratch, *_WALLPAPERS)
     files = [file for pattern in _PHOTOGRAPHS for file in sorted((scratch / "usr/share").glob(pattern))]
     detector = cv2.SIFT_create(nfeatures=200_000, contrastThreshold=0.01)
     found = [detector.detectAndCompute(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE), None)[1] for file in files]
@@ -65,15 +83,35 @@ def _sift(scratch: Path) -> Rows:
     return rows.take(np.sort(first_of_each), axis=0)
 
 
+def _mlbench(name: str, scratch: Path) -> Rows:
+    rdata = require("bench-sensors", "rdata")
+    _unpack(scratch, "r-cran-mlbench")
+    parsed = rdata.parser.parse_file(scratch / f"usr/lib/R/site-library/mlbench/data/{name}.rda")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Unknown encoding")
+        frame = rdata.conversion.convert(parsed)[name]
+    return np.column_stack([frame.iloc[:, :-1], frame.iloc[:, -1].cat.codes]).astype(np.float32)
+
+
+_BUILDERS: dict[str, Callable[[Path], Rows]] = {
+    "images": _images,
+    "words": _words,
+    "sift": _sift,
+    "shuttle": partial(_mlbench, "Shuttle"),
+    "satellite": partial(_mlbench, "Satellite"),
+}
+
+
 def load(data: Path, name: str) -> Rows:
     """The named data set, which is kept as NAME.npy under `data`."""
     path = data / f"{name}.npy"
     if not path.exists():
         print(f"Building the data set {name}", file=sys.stderr)
+        data.mkdir(parents=True, exist_ok=True)
         # In `data`, so that the rename is atomic and an interrupted build leaves no half of a file.
         with tempfile.TemporaryDirectory(dir=data) as scratch:
             built = Path(scratch) / path.name
-            np.save(built, {"images": _images, "words": _words, "sift": _sift}[name](Path(scratch)))
+            np.save(built, _BUILDERS[name](Path(scratch)))
             built.rename(path)
     rows: Rows = np.load(path)
     return rows

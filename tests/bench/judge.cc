@@ -28,8 +28,7 @@ double Judge::Recall(const Answers& answers) const {
   for (size_t query = 0; query < answers.size(); ++query) {
     std::set<size_t> near;
     for (const auto& [claimed, row] : answers[query]) {
-      if (workload_->Trimmed(workload_->queries.Row(query), workload_->base.Row(row)) <= reach_[query])
-        near.insert(row);
+      if (workload_->Trimmed(query, workload_->base.Row(row)) <= reach_[query]) near.insert(row);
     }
     found += std::min(near.size(), workload_->limit);
   }

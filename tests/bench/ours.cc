@@ -5,15 +5,11 @@
 //   embeddings  the embeddings alone, widened until they reach the wanted recall
 //   graph       the whole graph alone, likewise
 //   tuned       as `untuned`, after Tune on queries other than the timed ones
+//   work        only if named: default and exact searches with their work, and those of any overrides
 
 #include <fmt/format.h>
-#include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
-#include <fstream>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -22,73 +18,23 @@
 #include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "tests/bench/command_line.h"
+#include "tests/bench/engine.h"
 #include "tests/bench/judge.h"
 #include "tests/bench/measure.h"
+#include "tests/bench/work.h"
 
 namespace robustnn::bench {
 namespace {
 
-constexpr size_t kBatchBytes = 4 << 20;
-constexpr size_t kExactQueries = 200;
-
-double ResidentBytes() {
-  double mapped_pages = 0;
-  double resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
-
-absl::Status AddAll(Collection& collection, VectorsView base) {
-  const size_t batch_rows = kBatchBytes / base.row_bytes();
-  for (size_t first = 0; first < base.count; first += batch_rows) {
-    const VectorsView batch = base.Rows(first, std::min(batch_rows, base.count - first));
-    std::vector<std::string> ids(batch.count);
-    for (size_t i = 0; i < batch.count; ++i) ids[i] = std::to_string(first + i);
-    RETURN_IF_ERROR(collection.Add(std::move(ids), batch));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status MeasureBuild(Collection& collection, const Matrix& base) {
-  // Memory freed while loading would otherwise be reused without showing as growth.
-  malloc_trim(0);
-  const double resident_before = ResidentBytes();
-  const double start = CpuSeconds();
-  RETURN_IF_ERROR(AddAll(collection, base.View()));
-  collection.WaitUntilIndexed();
-  const double seconds = CpuSeconds() - start;
-  const CollectionInfo info = collection.Describe();
-  if (!info.indexing_error.empty()) return absl::InternalError(info.indexing_error);
-  PrintFigure("build seconds", seconds);
-  PrintFigure("resident bytes", ResidentBytes() - resident_before);
-  PrintFigure("described bytes", static_cast<double>(info.memory_bytes));
-  PrintFigure("raw bytes", static_cast<double>(base.bytes.size()));
-  PrintFigure("points", static_cast<double>(info.points));
-  PrintFigure("segments", static_cast<double>(info.segments));
-  PrintFigure("embeddings", static_cast<double>(info.embeddings));
-  return absl::OkStatus();
-}
-
-Hits ToHits(const SearchResult& result) {
-  Hits hits;
-  hits.reserve(result.neighbors.size());
-  for (const auto& [id, distance] : result.neighbors) {
-    size_t row = 0;
-    std::from_chars(id.data(), id.data() + id.size(), row);
-    hits.emplace_back(distance, row);
-  }
-  return hits;
-}
-
 std::string Describe(const MeasuredPlan& measured) {
-  const auto& [effort, scan] = measured.plan;
+  const auto& effort = measured.plan.effort;
   if (!effort) return "scan";
   std::string text =
       fmt::format("embeddings={} embedding_width={} walk_width={} walk_margin={:.3f}",
                   effort->embeddings == Effort::kAllEmbeddings ? "all" : std::to_string(effort->embeddings),
                   effort->embedding_width, effort->walk_width, effort->walk_margin);
   if (effort->stop_distance) text += fmt::format(" stop_distance={:.4g}", *effort->stop_distance);
-  if (scan) text += fmt::format(" scanned={:.3f}", measured.scanned);
+  if (measured.plan.scan) text += fmt::format(" scanned={:.3f}", measured.scanned);
   return text;
 }
 
@@ -98,7 +44,10 @@ class EngineSearches {
       : workload_(workload), judge_(judge), collection_(collection), limit_(static_cast<uint32_t>(workload.limit)) {}
 
   // Returns the rate one at a time.
-  double MeasureExact() const { return MeasureBothWays("exact", "", {.limit = limit_, .exact = true}, kExactQueries); }
+  double MeasureExact() const {
+    return MeasureBothWays("exact", "", {.limit = limit_, .exact = true},
+                           std::min(kExactQueries, workload_.queries.rows));
+  }
 
   void MeasureDefault(const std::string& name, const std::string& setting) const {
     MeasureBothWays(name, setting, {.limit = limit_}, workload_.queries.rows);
@@ -128,15 +77,9 @@ class EngineSearches {
   }
 
  private:
-  std::vector<SearchResult> Search(VectorsView queries, const SearchOptions& options) const {
-    absl::StatusOr<std::vector<SearchResult>> results = collection_.Search(queries, options);
-    if (!results.ok()) throw std::runtime_error(results.status().ToString());
-    return *std::move(results);
-  }
-
   std::function<Answers()> Singly(const SearchOptions& options, size_t count) const {
     return OneAtATime(count, [this, options](size_t query) {
-      return ToHits(Search(workload_.queries.View().Rows(query, 1), options).front());
+      return ToHits(SearchOrThrow(collection_, workload_.queries.View().Rows(query, 1), options).front());
     });
   }
 
@@ -144,7 +87,8 @@ class EngineSearches {
                          size_t single_queries) const {
     const auto as_batch = [&] {
       Answers answers;
-      for (const SearchResult& result : Search(workload_.queries.View(), options)) answers.push_back(ToHits(result));
+      for (const SearchResult& result : SearchOrThrow(collection_, workload_.queries.View(), options))
+        answers.push_back(ToHits(result));
       return answers;
     };
     const Measurement single = Measure(judge_, name, {.setting = setting, .run = Singly(options, single_queries)});
@@ -161,12 +105,8 @@ class EngineSearches {
 absl::Status MeasureOurs(const Workload& workload, const Sections& sections) {
   ASSIGN_OR_RETURN(const Judge judge, Judge::Load(workload));
   Catalog catalog({.threads = 1});
-  const CollectionSettings settings{
-      .dimension = workload.base.dimension,
-      .element_type = workload.base.type,
-      .distance = {.p = workload.p, .ignore = static_cast<uint32_t>(workload.shape.ignore)}};
-  ASSIGN_OR_RETURN(const auto collection, catalog.Create("bench", settings));
-  RETURN_IF_ERROR(MeasureBuild(*collection, workload.base));
+  ASSIGN_OR_RETURN(const auto collection, MeasureBuild(catalog, workload));
+  if (sections.contains("work")) RETURN_IF_ERROR(MeasureWork(*collection, workload));
 
   EngineSearches searches(workload, judge, *collection);
   const bool needs_exact = sections.contains("exact") || sections.contains("embeddings") || sections.contains("graph");
@@ -186,5 +126,5 @@ absl::Status MeasureOurs(const Workload& workload, const Sections& sections) {
 
 int main(int argc, char** argv) {
   return robustnn::bench::RunSections({argv, argv + argc}, {"exact", "untuned", "embeddings", "graph", "tuned"},
-                                      robustnn::bench::MeasureOurs);
+                                      {"work"}, robustnn::bench::MeasureOurs);
 }

@@ -3,47 +3,23 @@
 from collections.abc import Callable
 
 import latency
-from results import ONLINE_RIVALS, WANTED_RECALL, Check, Results, Search
+from markdown_table import ABSENT, exact_recall, number, rate, ratio, recall, table
+from results import ONLINE_RIVALS, WANTED_RECALL, Results, Search
 from workloads import WORKLOADS
 
-_ABSENT = "-"
 _MEGABYTE = 1e6
 
 
-def _number(value: float | None, unit: float = 1) -> str:
-    if value is None:
-        return _ABSENT
-    return f"{value / unit:,.0f}" if value / unit >= 100 else f"{value / unit:#.3g}".rstrip(".")
-
-
-def _rate(search: Search | None) -> str:
-    if search is None:
-        return _ABSENT
-    return _number(search.rate) + ("" if search.reached else f" (recall {search.recall:.3f})")
-
-
-def _verdict(text: str, met: bool) -> str:
-    return f"{text} {'met' if met else '**missed**'}"
-
-
-def _recall(search: Search | None) -> str:
-    return _verdict(f"{search.recall:.3f}", search.reached) if search else _ABSENT
-
-
-def _ratio(check: Check | None) -> str:
-    return _verdict(f"{_number(check.value)}x", check.met) if check else _ABSENT
-
-
 def _setting(search: Search | None) -> str:
-    return search.setting if search else _ABSENT
+    return search.setting if search else ABSENT
 
 
 def _rivals(_: str, results: Results) -> dict[str, str]:
     best = results.best(*ONLINE_RIVALS)
     return {
-        **{name: _rate(results.best(name)) for name in ONLINE_RIVALS},
-        "best online": f"{_rate(best)}: {best.name} {best.setting}".strip() if best else _ABSENT,
-        "blas": _rate(results.best("blas")),
+        **{name: rate(results.best(name)) for name in ONLINE_RIVALS},
+        "best online": f"{rate(best)}: {best.name} {best.setting}".strip() if best else ABSENT,
+        "blas": rate(results.best("blas")),
         "blas setting": _setting(results.best("blas")),
     }
 
@@ -51,22 +27,22 @@ def _rivals(_: str, results: Results) -> dict[str, str]:
 def _untuned(_: str, results: Results) -> dict[str, str]:
     lead = results.speedup("untuned", ONLINE_RIVALS, 1)
     return {
-        f"recall (target {WANTED_RECALL})": _recall(results.best("untuned")),
-        "one at a time": _rate(results.best("untuned")),
-        "against best online": f"{_number(lead.value)}x" if lead else _ABSENT,
-        "batch": _rate(results.best("untuned batch")),
-        "against blas (target 1x)": _ratio(results.speedup("untuned batch", ["blas"], 1)),
+        f"recall (target {WANTED_RECALL})": recall(results.best("untuned")),
+        "one at a time": rate(results.best("untuned")),
+        "against best online": f"{number(lead.value)}x" if lead else ABSENT,
+        "batch": rate(results.best("untuned batch")),
+        "against blas (target 1x)": ratio(results.speedup("untuned batch", ["blas"], 1)),
     }
 
 
 def _tuned(name: str, results: Results) -> dict[str, str]:
     target = 30 if WORKLOADS[name].copies else 2
     return {
-        "recall": _recall(results.best("tuned")),
-        "one at a time": _rate(results.best("tuned")),
-        "against best online (target 2x, copies 30x)": _ratio(results.speedup("tuned", ONLINE_RIVALS, target)),
-        "batch": _rate(results.best("tuned batch")),
-        "against blas (target 1x)": _ratio(results.speedup("tuned batch", ["blas"], 1)),
+        "recall": recall(results.best("tuned")),
+        "one at a time": rate(results.best("tuned")),
+        "against best online (target 2x, copies 30x)": ratio(results.speedup("tuned", ONLINE_RIVALS, target)),
+        "batch": rate(results.best("tuned batch")),
+        "against blas (target 1x)": ratio(results.speedup("tuned batch", ["blas"], 1)),
         "plan": _setting(results.best("tuned")),
     }
 
@@ -74,39 +50,39 @@ def _tuned(name: str, results: Results) -> dict[str, str]:
 def _exact(_: str, results: Results) -> dict[str, str]:
     exact = results.best("exact")
     return {
-        "recall": _verdict(f"{exact.recall:.3f}", exact.recall == 1) if exact else _ABSENT,
-        "one at a time": _rate(exact),
-        "against trimmed scan (target 4x)": _ratio(results.speedup("exact", ["trimmed scan"], 4)),
-        "batch": _rate(results.best("exact batch")),
+        "recall": exact_recall(exact),
+        "one at a time": rate(exact),
+        "against trimmed scan (target 4x)": ratio(results.speedup("exact", ["trimmed scan"], 4)),
+        "batch": rate(results.best("exact batch")),
     }
 
 
 def _build(_: str, results: Results) -> dict[str, str]:
     figure = results.figures.get
     return {
-        "build, CPU s": _number(figure("build seconds")),
-        "trimmed graph, CPU s": _number(figure("trimmed build seconds")),
-        "ratio (at most 1.5x)": _ratio(results.build_ratio(1.5)),
-        "tune, CPU s": _number(figure("tune seconds")),
-        "resident MB": _number(figure("resident bytes"), _MEGABYTE),
-        "described MB": _number(figure("described bytes"), _MEGABYTE),
-        "budget MB": _number(results.memory_budget(), _MEGABYTE),
-        "ratio (at most 1x)": _ratio(results.memory_share()),
+        "build, CPU s": number(figure("build seconds")),
+        "trimmed graph, CPU s": number(figure("trimmed build seconds")),
+        "ratio (at most 1.5x)": ratio(results.build_ratio(1.5)),
+        "tune, CPU s": number(figure("tune seconds")),
+        "resident MB": number(figure("resident bytes"), _MEGABYTE),
+        "described MB": number(figure("described bytes"), _MEGABYTE),
+        "budget MB": number(results.memory_budget(), _MEGABYTE),
+        "ratio (at most 1x)": ratio(results.memory_share()),
     }
 
 
 def _halves(_: str, results: Results) -> dict[str, str]:
     return {
-        "embeddings alone": _rate(results.best("embeddings")),
+        "embeddings alone": rate(results.best("embeddings")),
         "embedding width": _setting(results.best("embeddings")),
-        "whole graph alone": _rate(results.best("graph")),
+        "whole graph alone": rate(results.best("graph")),
         "walk width": _setting(results.best("graph")),
     }
 
 
 def _latency(_: str, results: Results) -> dict[str, str]:
     names = (latency.figure_name(mode, threads) for mode in latency.MODES for threads in latency.THREADS)
-    return {name: _number(results.figures.get(name)) for name in names}
+    return {name: number(results.figures.get(name)) for name in names}
 
 
 _TABLES: dict[str, Callable[[str, Results], dict[str, str]]] = {
@@ -125,9 +101,7 @@ def render(measured: dict[str, Results]) -> str:
     lines = [f"Rates are queries per CPU second, at recall {WANTED_RECALL} or more unless another is shown."]
     for title, columns in _TABLES.items():
         rows = {name: columns(name, results) for name, results in measured.items()}
-        if all(cell == _ABSENT for row in rows.values() for cell in row.values()):
+        if all(cell == ABSENT for row in rows.values() for cell in row.values()):
             continue
-        header = ["workload", *next(iter(rows.values()))]
-        table = [header, ["---"] * len(header), *([name, *row.values()] for name, row in rows.items())]
-        lines += ["", f"### {title}", "", *(f"| {' | '.join(cells)} |" for cells in table)]
+        lines += ["", f"### {title}", "", table([{"workload": name, **row} for name, row in rows.items()])]
     return "\n".join(lines)

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -21,6 +22,8 @@ struct Matrix {
 
   VectorsView View() const { return {type, dimension, rows, bytes.data()}; }
   const void* Row(size_t row) const { return View().Rows(row, 1).data; }
+  // Null if there are no rows.
+  const float* Floats(size_t row) const { return rows == 0 ? nullptr : static_cast<const float*>(Row(row)); }
 };
 
 // A folder that workloads.py wrote.
@@ -30,17 +33,29 @@ struct Workload {
   // Holds each query's exact distance at rank `limit`. The rivals' binary writes it.
   std::filesystem::path TruthFile() const { return folder / "truth.txt"; }
 
-  // The p-th power of the trimmed distance.
-  float Trimmed(const void* left, const void* right) const { return trimmed(left, right, &shape); }
+  // `shape` with the costs and this query's weights, which point into the workload.
+  DistanceShape ShapeOf(size_t query) const;
+
+  // The p-th power of the distance from a query to a point.
+  float Trimmed(size_t query, const void* point) const {
+    const DistanceShape own = ShapeOf(query);
+    return trimmed(queries.Row(query), point, &own);
+  }
 
   std::filesystem::path folder;
   Matrix base;
   Matrix queries;
-  // Like `queries`, but never timed.
+  // Like `queries`, but never timed. It may be empty, and so may the next two.
   Matrix tune;
+  // One row of floats, in whole millionths of the budget. They replace `ignore`.
+  Matrix costs;
+  // A row of floats for each query.
+  Matrix weights;
   DistanceShape shape;
-  int p = 1;
+  double p = 1;
   size_t limit = 0;
+  std::optional<double> delta;
+  // The workload's distance, in whichever form it takes.
   DistanceFunction trimmed = nullptr;
 };
 

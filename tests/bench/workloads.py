@@ -3,7 +3,8 @@
 The order of the random draws defines a workload: changing it changes every published figure.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,22 +40,28 @@ def _occluded(rng: Rng, _: Rows, rows: Rows) -> Rows:
     return fashion_mnist.occlude(rng, rows)
 
 
-def _noisy(rng: Rng, _: Rows, rows: Rows) -> Rows:
-    return _overwrite(rng, rows, 40, lambda where: 255 * rng.integers(0, 2, where.shape))
+def speckled(count: int) -> Damage:
+    """`count` pixels turned black or white."""
+    return lambda rng, _, rows: _overwrite(rng, rows, count, lambda where: 255 * rng.integers(0, 2, where.shape))
 
 
-def _spiked(rng: Rng, clean: Rows, rows: Rows) -> Rows:
-    if rows.dtype == np.uint8:
-        return _overwrite(rng, rows, 4, lambda where: rng.integers(128, 256, where.shape))
-    signed = np.array([-_spread(clean), _spread(clean)])
+def spiked(count: int) -> Damage:
+    """`count` values replaced by large bytes, or by floats of 5 to 50 deviations."""
 
-    def spike(where: Rows) -> Rows:
-        return np.asarray(rng.choice(signed, where.shape) * rng.uniform(5, 50, where.shape))
+    def damage(rng: Rng, clean: Rows, rows: Rows) -> Rows:
+        if rows.dtype == np.uint8:
+            return _overwrite(rng, rows, count, lambda where: rng.integers(128, 256, where.shape))
+        signed = np.array([-_spread(clean), _spread(clean)])
 
-    return _overwrite(rng, rows, 4, spike)
+        def spike(where: Rows) -> Rows:
+            return np.asarray(rng.choice(signed, where.shape) * rng.uniform(5, 50, where.shape))
+
+        return _overwrite(rng, rows, count, spike)
+
+    return damage
 
 
-def _swapped(count: int) -> Damage:
+def swapped(count: int) -> Damage:
     """Slight noise everywhere, and `count` values taken from other points, so that none looks wrong by itself."""
 
     def damage(rng: Rng, clean: Rows, rows: Rows) -> Rows:
@@ -74,7 +81,7 @@ class Workload:
     rows: int
     damage: Damage
     ignore: int
-    p: int = 1
+    p: float = 1
     limit: int = 10
     damaged_base: bool = False
     # Whether queries are made from stored points, rather than from points held out.
@@ -83,12 +90,12 @@ class Workload:
 
 WORKLOADS = {
     "images-occluded": Workload("images", 60_000, _occluded, ignore=144),
-    "images-noisy": Workload("images", 60_000, _noisy, ignore=80, damaged_base=True),
-    "sift-spiked": Workload("sift", 1_000_000, _spiked, ignore=8, damaged_base=True),
-    "words-spiked": Workload("words", 300_000, _spiked, ignore=8, damaged_base=True),
-    "words-spiked-l2": Workload("words", 300_000, _spiked, ignore=8, p=2, damaged_base=True),
-    "words-copy": Workload("words", 300_000, _swapped(25), ignore=25, limit=1, copies=True),
-    "random-copy": Workload(None, 100_000, _swapped(32), ignore=32, limit=1, copies=True),
+    "images-noisy": Workload("images", 60_000, speckled(40), ignore=80, damaged_base=True),
+    "sift-spiked": Workload("sift", 1_000_000, spiked(4), ignore=8, damaged_base=True),
+    "words-spiked": Workload("words", 300_000, spiked(4), ignore=8, damaged_base=True),
+    "words-spiked-l2": Workload("words", 300_000, spiked(4), ignore=8, p=2, damaged_base=True),
+    "words-copy": Workload("words", 300_000, swapped(25), ignore=25, limit=1, copies=True),
+    "random-copy": Workload(None, 100_000, swapped(32), ignore=32, limit=1, copies=True),
 }
 
 
@@ -110,17 +117,30 @@ def generate(workload: Workload, source: Rows | None, seed: int, rows: int) -> d
     }
 
 
+def is_written(folder: Path) -> bool:
+    return (folder / "search.txt").exists()
+
+
+def write(folder: Path, workload: Workload, parts: Mapping[str, Rows | Path]) -> None:
+    """Writes what the binaries read. A part given as a path is linked to."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for part, values in parts.items():
+        file = folder / f"{part}.npy"
+        file.unlink(missing_ok=True)
+        if isinstance(values, Path):
+            file.symlink_to(os.path.relpath(values, folder))
+        else:
+            np.save(file, values)
+    # Written last, so it marks the folder as complete.
+    (folder / "search.txt").write_text(f"{workload.ignore} {workload.p} {workload.limit}\n")
+
+
 def prepare(data: Path, name: str, seed: int, most_rows: int | None) -> Path:
     """Returns the workload's folder under `data`, writing it if need be."""
     workload = WORKLOADS[name]
     rows = min(workload.rows, most_rows or workload.rows)
     folder = data / name / f"seed{seed}-rows{rows}"
-    # Written last, so it marks the folder as complete.
-    search = folder / "search.txt"
-    if not search.exists():
-        folder.mkdir(parents=True, exist_ok=True)
+    if not is_written(folder):
         source = datasets.load(data, workload.dataset) if workload.dataset else None
-        for part, values in generate(workload, source, seed, rows).items():
-            np.save(folder / f"{part}.npy", values)
-        search.write_text(f"{workload.ignore} {workload.p} {workload.limit}\n")
+        write(folder, workload, generate(workload, source, seed, rows))
     return folder

@@ -79,9 +79,8 @@ class MatrixProduct {
     std::vector<Shortlist> lists = Candidates(fetch);
     Answers answers(lists.size());
     for (size_t query = 0; query < answers.size(); ++query) {
-      const void* target = workload_.queries.Row(query);
       for (const auto& [score, row] : lists[query].Trim()) {
-        Offer(answers[query], workload_.limit, workload_.Trimmed(target, workload_.base.Row(row)), row);
+        Offer(answers[query], workload_.limit, workload_.Trimmed(query, workload_.base.Row(row)), row);
       }
     }
     return answers;

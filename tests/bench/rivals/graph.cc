@@ -68,7 +68,7 @@ Trial SearchAt(const Workload& workload, Graph& graph, size_t ef, std::optional<
     for (auto heap = graph.searchKnn(target, fetch); !heap.empty(); heap.pop()) {
       const auto [found, row] = heap.top();
       // The graph's copy of the row is the one in cache. After a serial build, labels equal internal ids.
-      Offer(hits, workload.limit, rerank ? workload.Trimmed(target, graph.getDataByInternalId(row)) : found, row);
+      Offer(hits, workload.limit, rerank ? workload.Trimmed(query, graph.getDataByInternalId(row)) : found, row);
     }
     return hits;
   };

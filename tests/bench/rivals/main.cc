@@ -5,6 +5,7 @@
 //   blas     one matrix product for all queries, then re-ranking
 //   l1, l2   hnswlib under that metric, over-fetching, then re-ranking
 //   trimmed  hnswlib built and searched with the trimmed distance as a custom space
+//   brute    only if named: the workload's own distance to every row, whatever its form
 
 #include <filesystem>
 
@@ -23,11 +24,13 @@ absl::Status MeasureRivals(const Workload& workload, const Sections& sections) {
   ASSIGN_OR_RETURN(const Judge judge, Judge::Load(workload));
   double best_rate = sections.contains("scan") ? MeasureScans(workload, judge) : 0;
   if (sections.contains("blas")) MeasureBlas(workload, judge);
+  if (sections.contains("brute")) MeasureBruteForce(workload, judge);
+  const auto plain = [&](double p) { return ReferenceDistance(DistanceForm::kPlain, workload.base.type, p); };
   // The likeliest winner goes first, so that the others give up sooner.
   for (const GraphRival& rival : {
            GraphRival{.name = "trimmed", .distance = workload.trimmed},
-           GraphRival{.name = "l1", .distance = PlainDistance(workload.base.type, 1), .fetch_divisors = {1, 2, 4}},
-           GraphRival{.name = "l2", .distance = PlainDistance(workload.base.type, 2), .fetch_divisors = {1, 2, 4}},
+           GraphRival{.name = "l1", .distance = plain(1), .fetch_divisors = {1, 2, 4}},
+           GraphRival{.name = "l2", .distance = plain(2), .fetch_divisors = {1, 2, 4}},
        }) {
     if (sections.contains(rival.name)) best_rate = MeasureGraph(workload, judge, rival, best_rate);
   }
@@ -38,6 +41,6 @@ absl::Status MeasureRivals(const Workload& workload, const Sections& sections) {
 }  // namespace robustnn::bench
 
 int main(int argc, char** argv) {
-  return robustnn::bench::RunSections({argv, argv + argc}, {"truth", "scan", "blas", "l1", "l2", "trimmed"},
+  return robustnn::bench::RunSections({argv, argv + argc}, {"truth", "scan", "blas", "l1", "l2", "trimmed"}, {"brute"},
                                       robustnn::bench::MeasureRivals);
 }

@@ -16,11 +16,19 @@ Hits Scan(const Workload& workload, size_t query, DistanceFunction distance) {
   const void* target = workload.queries.Row(query);
   const VectorsView base = workload.base.View();
   const size_t limit = workload.limit;
+  DistanceShape shape = workload.ShapeOf(query);
   Hits hits;
   for (size_t row = 0; row < base.count; ++row) {
-    Offer(hits, limit, distance(target, base.Rows(row, 1).data, &workload.shape), row);
+    Offer(hits, limit, distance(target, base.Rows(row, 1).data, &shape), row);
+    if (hits.size() == limit) shape.reach = hits.back().first;
   }
   return hits;
+}
+
+Measurement MeasureScan(const Workload& workload, const Judge& judge, const char* name, size_t count,
+                        DistanceFunction distance) {
+  const auto search = [&](size_t query) { return Scan(workload, query, distance); };
+  return Measure(judge, name, {.run = OneAtATime(count, search)});
 }
 
 }  // namespace
@@ -34,14 +42,15 @@ void WriteTruth(const Workload& workload) {
   std::ofstream(workload.TruthFile()) << text;
 }
 
+double MeasureBruteForce(const Workload& workload, const Judge& judge) {
+  return MeasureScan(workload, judge, "trimmed scan", 20, workload.trimmed).rate;
+}
+
 double MeasureScans(const Workload& workload, const Judge& judge) {
-  const auto measure = [&](const char* name, size_t count, DistanceFunction distance) {
-    const auto search = [&](size_t query) { return Scan(workload, query, distance); };
-    return Measure(judge, name, {.run = OneAtATime(count, search)});
-  };
-  const Measurement trimmed = measure("trimmed scan", 20, workload.trimmed);
-  const Measurement plain = measure("plain scan", 50, PlainDistance(workload.base.type, workload.p));
-  return std::max(trimmed.rate, plain.recall >= kWantedRecall ? plain.rate : 0);
+  const double trimmed_rate = MeasureBruteForce(workload, judge);
+  const Measurement plain = MeasureScan(workload, judge, "plain scan", 50,
+                                        ReferenceDistance(DistanceForm::kPlain, workload.base.type, workload.p));
+  return std::max(trimmed_rate, plain.recall >= kWantedRecall ? plain.rate : 0);
 }
 
 }  // namespace robustnn::bench

@@ -19,7 +19,10 @@ inline void Offer(Hits& hits, size_t limit, float distance, size_t row) {
 // Writes the workload's truth file from the trimmed scan.
 void WriteTruth(const Workload& workload);
 
-// Measures the trimmed distance to every row, and a plain Lp scan as the floor for a flat index.
+// Measures the workload's own distance to every row. Returns the rate.
+double MeasureBruteForce(const Workload& workload, const Judge& judge);
+
+// Measures the brute force, and a plain Lp scan as the floor for a flat index.
 // Returns the best rate that reached kWantedRecall.
 double MeasureScans(const Workload& workload, const Judge& judge);
 
