@@ -79,7 +79,8 @@ absl::Status CheckSettings(const CollectionSettings& settings) {
   if (!guaranteed && (settings.epsilon || settings.expected_points > 0)) {
     return Invalid("epsilon and expected_points belong to the guaranteed profile; set that profile, or leave them out");
   }
-  if (settings.epsilon) RETURN_IF_ERROR(CheckRange("epsilon", *settings.epsilon, limits::kSmallestEpsilon, limits::kEpsilon));
+  if (settings.epsilon)
+    RETURN_IF_ERROR(CheckRange("epsilon", *settings.epsilon, limits::kSmallestEpsilon, limits::kEpsilon));
   RETURN_IF_ERROR(CheckRange("expected_points", settings.expected_points, 0, limits::kPoints));
   const double most = guaranteed ? limits::kGuaranteedDelta : limits::kDelta;
   if (settings.delta > 0 && settings.delta <= most) return absl::OkStatus();

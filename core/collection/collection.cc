@@ -122,9 +122,11 @@ absl::StatusOr<Demand> Collection::DemandOf(const SearchOptions& options, size_t
 }
 
 // The smallest segment needs the most dropped, and dropping more keeps every other's promise.
-absl::StatusOr<ResolvedDistance> Collection::Bicriteria(const ResolvedDistance& distance, const Snapshot& snapshot) const {
+absl::StatusOr<ResolvedDistance> Collection::Bicriteria(const ResolvedDistance& distance,
+                                                        const Snapshot& snapshot) const {
   size_t smallest = snapshot.segments.empty() ? 0 : snapshot.segments[0]->size();
-  for (const auto& segment : snapshot.segments) smallest = segment->sealed() ? std::min(smallest, segment->size()) : smallest;
+  for (const auto& segment : snapshot.segments)
+    smallest = segment->sealed() ? std::min(smallest, segment->size()) : smallest;
   const double budgets = GuaranteeAt(smallest).budgets;
   absl::StatusOr<ResolvedDistance> stretched = distance.Stretched(budgets);
   if (stretched.ok()) return stretched;
@@ -164,7 +166,8 @@ void Collection::SearchSnapshot(const Snapshot& snapshot, std::span<const Query>
                                 std::vector<SearchResult>& results) const {
   std::vector<robustnn::Search> searches;
   searches.reserve(queries.size());
-  for (const Query& query : queries) searches.push_back({&query, TopHits(demand.limit, options.radius.value_or(kInfinity))});
+  for (const Query& query : queries)
+    searches.push_back({&query, TopHits(demand.limit, options.radius.value_or(kInfinity))});
   // The oldest segments are the largest, and their hits let the rest prune most.
   for (const std::shared_ptr<const Segment>& segment : snapshot.segments) {
     segment->Run(PlanFor(*segment, options, demand), searches, {engine_->workers, cancellation});
@@ -210,7 +213,8 @@ CollectionInfo Collection::Describe() const {
     info.indexed_points += segment->size();
     info.embeddings += segment->embeddings();
   }
-  if (settings_.profile == Profile::kGuaranteed) info.guarantee = GuaranteeAt(std::max(info.points, settings_.expected_points));
+  if (settings_.profile == Profile::kGuaranteed)
+    info.guarantee = GuaranteeAt(std::max(info.points, settings_.expected_points));
   const std::scoped_lock lock(evaluations_mutex_);
   info.evaluations = evaluations_;
   return info;

@@ -12,7 +12,8 @@ SearchResult Conclude(Search search, bool explain, const Cancellation& cancellat
   result.neighbors.reserve(hits.size());
   std::vector<float> point(explain ? query.values().size() : 0);
   for (const Hit& hit : hits) {
-    result.neighbors.push_back({hit.points->id(hit.row), hit.score.distance, hit.score.overlap, hit.score.within_factor});
+    result.neighbors.push_back(
+        {hit.points->id(hit.row), hit.score.distance, hit.score.overlap, hit.score.within_factor});
     if (!explain || cancellation.Requested()) continue;
     hit.points->Vector(hit.row).CopyRow(0, point.data());
     result.neighbors.back().dropped = query.Explain(point.data());

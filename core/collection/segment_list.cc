@@ -162,7 +162,8 @@ void SegmentList::Build(const Execution& execution) {
 void SegmentList::Seal(Segment& segment, const Execution& execution) {
   const PointSet& points = *segment.points;
   if (settings_.profile == Profile::kGuaranteed) {
-    const Guarantee promise = GuaranteeFor(points.size(), points.dimension(), distance_, settings_.delta, settings_.epsilon);
+    const Guarantee promise =
+        GuaranteeFor(points.size(), points.dimension(), distance_, settings_.delta, settings_.epsilon);
     // The promise is over this seed, so it must not follow from the points.
     const GuaranteedIndex::Settings settings{promise.embeddings, settings_.delta, std::random_device()()};
     segment.guaranteed = std::make_shared<GuaranteedIndex>(points, distance_, settings, execution, progress_);

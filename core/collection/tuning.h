@@ -2,6 +2,7 @@
 #define ROBUSTNN_CORE_COLLECTION_TUNING_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/distance/vectors.h"
@@ -12,11 +13,11 @@ namespace robustnn {
 // A user's sample queries, kept so that segments built later are measured on them too. Immutable.
 class Tuning {
  public:
-  Tuning(VectorsView queries, const Demand& demand)
+  Tuning(VectorsView queries, Demand demand)
       : shape_(queries),
         bytes_(static_cast<const uint8_t*>(queries.data),
                static_cast<const uint8_t*>(queries.data) + (queries.count * queries.row_bytes())),
-        demand_(demand) {}
+        demand_(std::move(demand)) {}
 
   VectorsView queries() const { return {shape_.type, shape_.dimension, shape_.count, bytes_.data()}; }
   const Demand& demand() const { return demand_; }

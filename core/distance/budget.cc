@@ -22,6 +22,7 @@ struct Relaxation {
   std::span<double> terms;
   std::span<double> ratios;
   double rate = 0;
+  double unspent = 0;
   // What the unspent budget is worth. No whole choice does better than the others by more.
   double slack = 0;
   // No choice keeps less.
@@ -32,37 +33,66 @@ struct Relaxation {
 // best sum lies between 1 and the dimension. A term far above that is dropped whatever its size, and
 // clamping it keeps a 1e30 from erasing the others.
 Relaxation Relax(std::span<const double> gaps, const Costs& costs, double p, double unit) {
-  Relaxation relaxed{ThreadScratch<double, struct Terms>(gaps.size()), ThreadScratch<double, struct Ratios>(gaps.size())};
+  Relaxation relaxed{ThreadScratch<double, struct Terms>(gaps.size()),
+                     ThreadScratch<double, struct Ratios>(gaps.size())};
   const double* prices = costs.prices().data();
   FindTerms(gaps, unit, p, 4 * static_cast<double>(gaps.size()), costs.inverse_prices().data(), relaxed.terms.data(),
             relaxed.ratios.data());
   relaxed.rate = FindCut(relaxed.ratios, prices, costs.budget());
-  relaxed.slack = relaxed.rate * (costs.budget() - SumAbove(relaxed.ratios, relaxed.rate, prices));
+  relaxed.unspent = costs.budget() - SumAbove(relaxed.ratios, relaxed.rate, prices);
+  relaxed.slack = relaxed.rate * relaxed.unspent;
   relaxed.least_kept = SumAbove(relaxed.ratios, -1, relaxed.terms.data()) -
                        SumAbove(relaxed.ratios, relaxed.rate, relaxed.terms.data()) - relaxed.slack;
   return relaxed;
 }
 
-// Going against the relaxation on a coordinate loses the distance of its term from the rate, so only
-// those nearer than the slack are in doubt. Returns whether the choice is the best.
-bool Drop(std::span<double> gaps, const Costs& costs, const Relaxation& relaxed) {
-  thread_local std::vector<KnapsackItem> doubtful;
+// Going against the relaxation on a coordinate loses the distance of its term from the rate, so a
+// choice that loses less than some amount differs from it only in the coordinates nearer than that.
+bool InDoubt(const Relaxation& relaxed, double price, size_t i, double loss) {
+  return std::abs(relaxed.terms[i] - (relaxed.rate * price)) < loss && price > 0 && relaxed.ratios[i] > 0;
+}
+
+struct Choice {
+  // Against the relaxation.
+  double loss = 0;
+  bool best = true;
+};
+
+// The best choice among the coordinates in doubt for `loss`, which are left in `doubtful`.
+Choice Choose(const Costs& costs, const Relaxation& relaxed, double loss, std::vector<KnapsackItem>& doubtful) {
   doubtful.clear();
-  double room = costs.budget();
-  for (size_t i = 0; i < gaps.size(); ++i) {
-    const double price = costs.prices()[i];
-    if (price > 0 && relaxed.ratios[i] > 0 && std::abs(relaxed.terms[i] - (relaxed.rate * price)) < relaxed.slack) {
-      doubtful.push_back({relaxed.terms[i], price, i});
-    } else if (relaxed.ratios[i] > relaxed.rate) {
-      gaps[i] = 0;
-      room -= price;
-    }
+  Choice choice{.loss = relaxed.slack};
+  double room = relaxed.unspent;
+  for (size_t i = 0; i < relaxed.terms.size(); ++i) {
+    if (!InDoubt(relaxed, costs.prices()[i], i, loss)) continue;
+    doubtful.push_back({relaxed.terms[i], costs.prices()[i], i});
+    if (relaxed.ratios[i] <= relaxed.rate) continue;
+    room += costs.prices()[i];
+    choice.loss += relaxed.terms[i];
   }
-  const bool best = SolveKnapsack(doubtful, room, kTolerance, kMostSteps);
+  choice.best = SolveKnapsack(doubtful, room, kTolerance, kMostSteps);
+  for (const KnapsackItem& item : doubtful) choice.loss -= item.taken ? item.value : 0;
+  return choice;
+}
+
+// Returns whether the choice is the best. The few most doubtful coordinates usually give a choice
+// that loses so little that few others remain in doubt.
+bool Drop(std::span<double> gaps, const Costs& costs, const Relaxation& relaxed) {
+  constexpr double kFirstDoubtful = 16;
+  thread_local std::vector<KnapsackItem> doubtful;
+  double loss = relaxed.slack * std::min(1.0, kFirstDoubtful * costs.usual_price() / (4 * costs.budget() + 1));
+  Choice choice = Choose(costs, relaxed, loss, doubtful);
+  if (choice.loss > loss + kTolerance) {
+    loss = choice.loss + kTolerance;
+    choice = Choose(costs, relaxed, loss, doubtful);
+  }
+  for (size_t i = 0; i < gaps.size(); ++i) {
+    if (relaxed.ratios[i] > relaxed.rate && !InDoubt(relaxed, costs.prices()[i], i, loss)) gaps[i] = 0;
+  }
   for (const KnapsackItem& item : doubtful) {
     if (item.taken) gaps[item.tag] = 0;
   }
-  return best;
+  return choice.best;
 }
 
 }  // namespace
@@ -75,7 +105,7 @@ Score SpendBudget(std::span<double> gaps, const Costs& costs, double p, double r
     return {.distance = 0, .cut = 0};
   }
   const Relaxation relaxed = Relax(gaps, costs, p, unit);
-  const auto as_gap = [&](double terms) { return unit * (p == 1 ? terms : std::pow(terms, 1 / p)); };
+  const auto as_gap = [&](double terms) { return unit * PowerOf(terms, 1 / p); };
   // Terms are at most 4 times the dimension, which bounds the rounding of their sums.
   const double rounding = 1e-14 * static_cast<double>(gaps.size() * gaps.size());
   const double floor = as_gap(std::max(1.0, relaxed.least_kept - rounding));

@@ -43,10 +43,14 @@ size_t RowsAhead(size_t stride) { return std::max<size_t>(4, 4096 / std::bit_cei
 
 template <class D>
 HWY_INLINE hn::Vec<D> LookUp(D bytes, const uint8_t* table, hn::Vec<D> level) {
+#if HWY_TARGET == HWY_AVX3_DL
+  if constexpr (hn::MaxLanes(D()) == LevelRule::kTop + 1) {
+    return {_mm512_maskz_permutexvar_epi8(UINT64_MAX, level.raw, hn::LoadU(bytes, table).raw)};
+  }
+#endif
   const auto within = hn::And(level, hn::Set(bytes, 15));
-  const auto quarter = [&](size_t i) HWY_ATTR {
-    return hn::TableLookupBytes(hn::LoadDup128(bytes, table + (16 * i)), within);
-  };
+  const auto quarter = [&](size_t i)
+                           HWY_ATTR { return hn::TableLookupBytes(hn::LoadDup128(bytes, table + (16 * i)), within); };
   const auto odd = hn::TestBit(level, hn::Set(bytes, 16));
   return hn::IfThenElse(hn::TestBit(level, hn::Set(bytes, 32)), hn::IfThenElse(odd, quarter(3), quarter(2)),
                         hn::IfThenElse(odd, quarter(1), quarter(0)));
@@ -57,9 +61,8 @@ template <class D>
 HWY_INLINE hn::Vec<D> Levels(D bytes, const CappedQuery& query, size_t at, hn::Vec<D> gap) {
   const hn::Repartition<uint16_t, D> words;
   const auto pairs = hn::BitCast(words, hn::SaturatedSub(gap, hn::Set(bytes, query.levels().slack)));
-  const auto times = [&](auto values, size_t parity) HWY_ATTR {
-    return hn::Mul(values, hn::Load(words, query.multipliers(parity) + (at / 2)));
-  };
+  const auto times = [&](auto values, size_t parity)
+                         HWY_ATTR { return hn::Mul(values, hn::Load(words, query.multipliers(parity) + (at / 2))); };
   const auto low_byte = hn::Set(words, UINT8_MAX);
   const auto level = hn::Or(hn::ShiftRight<8>(times(hn::And(pairs, low_byte), 0)),
                             hn::AndNot(low_byte, times(hn::ShiftRight<8>(pairs), 1)));
@@ -102,9 +105,8 @@ void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::sp
     auto c = a;
     auto d = a;
     for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
-      const auto add = [&](auto sum, const uint8_t* code) HWY_ATTR {
-        return AddCapped<kTerm>(bytes, sum, query, i, hn::Load(bytes, code + i));
-      };
+      const auto add = [&](auto sum, const uint8_t* code)
+                           HWY_ATTR { return AddCapped<kTerm>(bytes, sum, query, i, hn::Load(bytes, code + i)); };
       if (i % kCacheLine == 0) {
         for (const uint8_t* code : later) __builtin_prefetch(code + i);
       }
@@ -196,7 +198,8 @@ void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<con
     WithWidth(codes.stride(), [&](auto bytes) HWY_ATTR { SumRows<Term::kLevel>(bytes, query, codes, rows, sums); });
     if (query.levels().hole_factors.empty()) return;
     const std::span holes = ThreadScratch<uint32_t, struct Holes>(rows.size() + kSumsSlack);
-    WithWidth(codes.stride(), [&](auto bytes) HWY_ATTR { SumRows<Term::kHole>(bytes, query, codes, rows, holes.data()); });
+    WithWidth(codes.stride(),
+              [&](auto bytes) HWY_ATTR { SumRows<Term::kHole>(bytes, query, codes, rows, holes.data()); });
     for (size_t i = 0; i < rows.size(); ++i) sums[i] = query.levels().WithHoles(sums[i], holes[i]);
     return;
   }

@@ -55,8 +55,7 @@ Score TrimByteRows(D bytes, const uint8_t* query, const uint8_t* point, size_t s
     all = AddTerms<kTerm>(bytes, all, gap, zero);
   }
   const uint32_t dropped = ignore * cut * (kTerm == Term::kGap ? 1 : cut);
-  return {Root(Total(Sums<D>(), capped) - dropped, p), Root(Total(Sums<D>(), all), p),
-          static_cast<double>(cut)};
+  return {Root(Total(Sums<D>(), capped) - dropped, p), Root(Total(Sums<D>(), all), p), static_cast<double>(cut)};
 }
 
 using Doubles = hn::CappedTag<double, kCacheLine / sizeof(double)>;
@@ -107,7 +106,8 @@ double Bisect(std::span<const double> keys, const double* prices, double budget)
     const Split split = SplitAt<kPriced>(keys, prices, Between(low, high));
     if (!kPriced && split.price_above == budget) return split.largest_below;
     if (split.price_above > budget) {
-      low = split.smallest_above;
+      // Highway's emulated minimum gives the largest finite value when all lanes are infinite.
+      low = split.smallest_above == std::numeric_limits<double>::max() ? kInfinity : split.smallest_above;
     } else {
       high = split.largest_below;
     }
@@ -120,8 +120,11 @@ HWY_INLINE hn::Vec<Doubles> Power(hn::Vec<Doubles> ratio, double p) {
   const Doubles doubles;
   if (p == 1) return ratio;
   if (p == 2) return hn::Mul(ratio, ratio);
+  if (p == 3) return hn::Mul(ratio, hn::Mul(ratio, ratio));
+  if (p == 0.5) return hn::Sqrt(ratio);
   const auto logarithm = hn::Log(doubles, hn::Clamp(ratio, hn::Set(doubles, 1e-300), hn::Set(doubles, 1e300)));
-  const auto exponent = hn::Clamp(hn::Mul(logarithm, hn::Set(doubles, p)), hn::Set(doubles, -100), hn::Set(doubles, 100));
+  const auto exponent =
+      hn::Clamp(hn::Mul(logarithm, hn::Set(doubles, p)), hn::Set(doubles, -100), hn::Set(doubles, 100));
   return hn::IfThenElseZero(hn::Gt(ratio, hn::Zero(doubles)), hn::Exp(doubles, exponent));
 }
 
@@ -179,6 +182,16 @@ double NormBelow(std::span<const double> gaps, double cut, size_t dropped, doubl
   return Root(Total(doubles, kept) + (at_cut * (p == 2 ? cut * cut : cut)), p);
 }
 
+double SumCapped(std::span<const double> gaps, double cap, double p) {
+  const Doubles doubles;
+  auto sum = hn::Zero(doubles);
+  for (size_t i = 0; i < gaps.size(); i += hn::Lanes(doubles)) {
+    const auto capped = hn::Min(hn::Load(doubles, &gaps[i]), hn::Set(doubles, cap));
+    sum = hn::Add(sum, Power(hn::Mul(capped, hn::Set(doubles, 1 / cap)), p));
+  }
+  return Total(doubles, sum);
+}
+
 void FindTerms(std::span<const double> gaps, double unit, double p, double largest, const double* inverse_prices,
                double* terms, double* ratios) {
   const Doubles doubles;
@@ -204,6 +217,7 @@ HWY_EXPORT(TrimBytes);
 HWY_EXPORT(FindGaps);
 HWY_EXPORT(FindCut);
 HWY_EXPORT(NormBelow);
+HWY_EXPORT(SumCapped);
 HWY_EXPORT(FindTerms);
 HWY_EXPORT(SumAbove);
 
@@ -211,7 +225,8 @@ Score TrimBytes(const uint8_t* query, const uint8_t* point, size_t stride, doubl
   return HWY_DYNAMIC_DISPATCH(TrimBytes)(query, point, stride, p, ignore);
 }
 
-size_t FindGaps(const float* query, const double* weights, std::span<const float> point, double missing_gap, std::span<double> gaps) {
+size_t FindGaps(const float* query, const double* weights, std::span<const float> point, double missing_gap,
+                std::span<double> gaps) {
   return HWY_DYNAMIC_DISPATCH(FindGaps)(query, weights, point, missing_gap, gaps);
 }
 
@@ -223,12 +238,17 @@ double NormBelow(std::span<const double> gaps, double cut, size_t dropped, doubl
   return HWY_DYNAMIC_DISPATCH(NormBelow)(gaps, cut, dropped, p);
 }
 
-void FindTerms(std::span<const double> gaps, double unit, double p, double largest, const double* inverse_prices, double* terms, double* ratios) {
+void FindTerms(std::span<const double> gaps, double unit, double p, double largest, const double* inverse_prices,
+               double* terms, double* ratios) {
   HWY_DYNAMIC_DISPATCH(FindTerms)(gaps, unit, p, largest, inverse_prices, terms, ratios);
 }
 
 double SumAbove(std::span<const double> keys, double pivot, const double* amounts) {
   return HWY_DYNAMIC_DISPATCH(SumAbove)(keys, pivot, amounts);
+}
+
+double SumCapped(std::span<const double> gaps, double cap, double p) {
+  return HWY_DYNAMIC_DISPATCH(SumCapped)(gaps, cap, p);
 }
 
 }  // namespace robustnn

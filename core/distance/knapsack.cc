@@ -69,7 +69,8 @@ class Solver {
     const double reach = before_[first].price + room;
     const size_t end = std::ranges::upper_bound(before_, reach, {}, &Totals::price) - before_.begin() - 1;
     const double whole = before_[end].value - before_[first].value;
-    return end == items_.size() ? whole : whole + ((reach - before_[end].price) * items_[end].value / items_[end].price);
+    return end == items_.size() ? whole
+                                : whole + ((reach - before_[end].price) * items_[end].value / items_[end].price);
   }
 
   // Depth first. Among items of one price the better is always taken first, so few distinct prices
@@ -118,7 +119,8 @@ class Solver {
 
 bool SolveKnapsack(std::span<KnapsackItem> items, double room, double tolerance, size_t most_steps) {
   // Rounding can tie the ratios of items of one price, and the more valuable must still come first.
-  std::ranges::sort(items, {}, [](const KnapsackItem& item) { return std::pair(-item.value / item.price, -item.value); });
+  std::ranges::sort(items, {},
+                    [](const KnapsackItem& item) { return std::pair(-item.value / item.price, -item.value); });
   thread_local Solver solver;
   return solver.Solve(items, room, tolerance, most_steps);
 }

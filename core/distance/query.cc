@@ -13,8 +13,7 @@ namespace {
 
 double RootOfRatio(size_t numerator, size_t denominator, double p) {
   if (numerator == denominator) return 1;
-  const double ratio = static_cast<double>(numerator) / static_cast<double>(denominator);
-  return p == 1 ? ratio : std::pow(ratio, 1 / p);
+  return PowerOf(static_cast<double>(numerator) / static_cast<double>(denominator), 1 / p);
 }
 
 }  // namespace
@@ -81,7 +80,7 @@ size_t Query::FindGapsTo(const float* point, std::span<double> gaps) const {
                   distance_.missing_gap.value_or(0), gaps);
 }
 
-Score Query::ScoreOf(const float* point, double reach) const {
+Score Query::ScoreOf(const float* point, Reach reach) const {
   const double p = distance_.p;
   const std::span gaps = ThreadScratch<double, struct Gaps>(values_.size());
   const size_t holes = FindGapsTo(point, gaps);
@@ -89,22 +88,28 @@ Score Query::ScoreOf(const float* point, double reach) const {
   if (scale == kInfinity) return {};
   Score score;
   if (!distance_.costs) {
+    // The capped bound, free of coding error, rules most points out for a fraction of the work.
+    if (reach.cut > 0 &&
+        SumCapped(gaps, reach.cut, p) > (PowerOf(reach.distance / scale / reach.cut, p) + ignore_) * (1 + 1e-9)) {
+      return {};
+    }
     score.cut = FindCut(gaps, nullptr, ignore_);
     score.distance = NormBelow(gaps, score.cut, ignore_, p);
-  } else if (holes == 0 || distance_.missing_gap || PriceOf([&](size_t i) { return !std::isnan(point[i]); }) > budget()) {
-    score = SpendBudget(gaps, *distance_.costs, p, reach / scale);
+  } else if (holes == 0 || distance_.missing_gap ||
+             PriceOf([&](size_t i) { return !std::isnan(point[i]); }) > budget()) {
+    score = SpendBudget(gaps, *distance_.costs, p, reach.distance / scale);
   }
   score.distance *= scale;
   score.overlap = usable_ - holes;
   // Most points fall out here, and need no second key.
-  if (score.distance > reach || score.distance == kInfinity) return score;
+  if (score.distance > reach.distance || score.distance == kInfinity) return score;
   if (distance_.costs) FindGapsTo(point, gaps);
   score.untrimmed = NormBelow(gaps, FindCut(gaps, nullptr, 0), 0, p) *
                     (distance_.missing_gap ? 1 : RootOfRatio(active_, score.overlap, p));
   return score;
 }
 
-Score Query::ScoreOf(const uint8_t* point, double reach) const {
+Score Query::ScoreOf(const uint8_t* point, Reach reach) const {
   if (!bytes_.empty() && weights_.empty() && !distance_.costs && (distance_.p == 1 || distance_.p == 2)) {
     Score score = TrimBytes(bytes_.data(), point, bytes_.size(), distance_.p, ignore_);
     score.overlap = usable_;

@@ -42,9 +42,9 @@ class Query {
   double Scale(size_t holes) const;
 
   // A distance above `reach` may come back as infinite.
-  Score ScoreOf(const float* point, double reach = kInfinity) const;
+  Score ScoreOf(const float* point, Reach reach = {}) const;
   // `point` is a row of a CodeMatrix.
-  Score ScoreOf(const uint8_t* point, double reach = kInfinity) const;
+  Score ScoreOf(const uint8_t* point, Reach reach = {}) const;
 
   // What the pair drops, largest gap first and none of 0. `point` must have a finite distance.
   std::vector<DroppedCoordinate> Explain(const float* point) const;

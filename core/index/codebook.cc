@@ -107,6 +107,24 @@ Codebook Codebook::Fit(std::span<const float> values, size_t dimension, const Re
   return {std::move(offsets), std::move(raw_steps), shared / kTop, kTop};
 }
 
+std::optional<Codebook> Codebook::Widened(std::span<const float> values, double most) const {
+  constexpr double kWorthWidening = 1.5;
+  const std::vector<Column> columns = SampleColumns(values, offsets_.size());
+  std::vector<double> needed(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) needed[i] = (columns[i].back() - columns[i].front()) * scales_[i] / top_;
+  // A few columns with absurd values are not worth blurring all the others for.
+  std::ranges::sort(needed);
+  const double stretch = std::min(most, needed[needed.size() * 9 / 10]);
+  if (stretch < kWorthWidening) return std::nullopt;
+  std::vector<double> offsets(columns.size());
+  std::vector<double> raw_steps(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    raw_steps[i] = raw_steps_[i] * stretch;
+    offsets[i] = BestOffset(columns[i], raw_steps[i] * top_);
+  }
+  return Codebook(std::move(offsets), std::move(raw_steps), step_ * stretch, top_);
+}
+
 float Codebook::Representable(double value) const {
   constexpr double kLargest = std::numeric_limits<float>::max();
   return static_cast<float>(lossless() ? std::clamp<double>(std::round(value), 0, top_)

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,9 @@ class Codebook {
 
   // Covers the bulk of each column of `values`, and lets spikes saturate.
   static Codebook Fit(std::span<const float> values, size_t dimension, const ResolvedDistance& distance);
+
+  // The same steps, stretched by up to `most` to cover the spikes in `values`; nothing if they are covered already.
+  std::optional<Codebook> Widened(std::span<const float> values, double most) const;
 
   // Whether points are their own codes.
   bool lossless() const { return top_ == UINT8_MAX; }

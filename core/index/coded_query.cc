@@ -21,21 +21,16 @@ uint32_t AtLeast(double value) { return static_cast<uint32_t>(std::min<double>(s
 
 }  // namespace
 
-double PowerOf(double value, double p) {
-  if (p == 1) return value;
-  return p == 2 ? value * value : std::pow(value, p);
-}
-
 uint8_t CapFor(const Codebook& codebook, double codes) {
   return ToCap(std::max(std::ceil(codes), codebook.lossless() ? 1 : kSmallestLossyCap));
 }
 
-CodedQuery::CodedQuery(const PointSet& points, const Query& query, uint8_t codes)
-    : points_(&points), query_(&query), droppable_(query.ignore()), scale_(query.Scale(0)) {
+CodedQuery::CodedQuery(const PointSet& points, const Coding& coding, const Query& query, uint8_t codes)
+    : points_(&points), coding_(&coding), query_(&query), droppable_(query.ignore()), scale_(query.Scale(0)) {
   const double p = query.distance().p;
-  const bool exact_code = points.codebook().lossless() && !query.bytes().empty();
+  const bool exact_code = coding.codebook.lossless() && !query.bytes().empty();
   const std::span code = ThreadScratch<uint8_t, struct QueryCode>(points.dimension());
-  if (!exact_code) points.codebook().Encode(query.values(), code.data());
+  if (!exact_code) coding.codebook.Encode(query.values(), code.data());
   capped_.Assign(exact_code ? query.bytes() : code, p == 2 ? 2 : 1, 0);
 
   if (const Costs* costs = query.distance().costs.get()) {
@@ -61,7 +56,7 @@ CodedQuery::CodedQuery(const PointSet& points, const Query& query, uint8_t codes
 
 bool CodedQuery::MeasureSteps() {
   step_ = StepOf(0);
-  if (query_->unweighted() && points_->codebook().even()) return true;
+  if (query_->unweighted() && coding_->codebook.even()) return true;
   std::vector<double> steps;
   steps.reserve(query_->usable());
   for (size_t i = 0; i < points_->dimension(); ++i) {
@@ -79,7 +74,7 @@ bool CodedQuery::MeasureSteps() {
 // A coded gap exceeds the true one by at most the rounding of both sides, and by the triangle
 // inequality a kept norm grows by at most the norm of those excesses.
 double CodedQuery::CodingError(const uint8_t* code) const {
-  const Codebook& codebook = points_->codebook();
+  const Codebook& codebook = coding_->codebook;
   const double point_rounding = codebook.lossless() ? 0 : 0.5;
   const bool square = query_->distance().p == 2;
   double sum = 0;
@@ -118,7 +113,7 @@ bool CodedQuery::AimAt(double cut) {
   const bool levels = capped_.term() == Term::kLevel;
   // With nothing to drop, no cap is tighter than none. Levels still need a range to divide.
   const bool uncapped = !levels && shapes_.empty() && droppable_ == 0;
-  const double aim = step_ * (uncapped ? UINT8_MAX : CapFor(points_->codebook(), cut / step_));
+  const double aim = step_ * (uncapped ? UINT8_MAX : CapFor(coding_->codebook, cut / step_));
   const bool one_by_one = levels || !shapes_.empty() || !query_->unweighted();
   if (aim == cut_ || (one_by_one && aim < cut_ * kWorthAiming && cut_ < aim * kWorthAiming)) return false;
   cut_ = aim;
@@ -134,7 +129,8 @@ void CodedQuery::AimPlain(double cut) {
   capped_.SetCap(ToCap(shapes_.empty() ? cut : cut * widest_shape_));
   surplus_ = AtLeast(droppable_ * PowerOf(cut, query_->distance().p));
   if (shapes_.empty() && query_->unweighted()) return;
-  for (size_t i = 0; i < points_->dimension(); ++i) capped_.LowerCap(i, query_->Weight(i) > 0 ? ToCap(cut * Shape(i)) : 0);
+  for (size_t i = 0; i < points_->dimension(); ++i)
+    capped_.LowerCap(i, query_->Weight(i) > 0 ? ToCap(cut * Shape(i)) : 0);
 }
 
 void CodedQuery::AimLevels(double cut) {
@@ -151,8 +147,8 @@ void CodedQuery::AimLevels(double cut) {
     least_cap = std::min(least_cap, cap);
     // The top level caps by itself, and any lower cap is rounded down.
     capped_.LowerCap(i, ToCap(rule.slack + (cap == top ? (top / step) + 2 : cap / step)));
-    capped_.SetMultiplier(i, static_cast<uint16_t>(std::min<double>(256 * LevelRule::kTop * step / top,
-                                                                    LevelRule::kLargestMultiplier)));
+    capped_.SetMultiplier(
+        i, static_cast<uint16_t>(std::min<double>(256 * LevelRule::kTop * step / top, LevelRule::kLargestMultiplier)));
   }
   surplus_ = rule.surplus = AtLeast(droppable_ * UINT8_MAX * PowerOf(cut / top, p));
   const double hole_gap = std::min(least_cap, query_->distance().missing_gap.value_or(0));
@@ -161,11 +157,11 @@ void CodedQuery::AimLevels(double cut) {
 
 bool CodedQuery::SetsApart(uint32_t row, double reach) const {
   const double p = query_->distance().p;
-  const uint8_t* code = points_->codes().Row(row);
+  const uint8_t* code = coding_->codes.Row(row);
   const size_t dropped = std::min(static_cast<size_t>(droppable_), query_->usable() - 1);
   double coded = 0;
   if (capped_.term() != Term::kLevel && query_->unweighted()) {
-    coded = step_ * TrimBytes(capped_.center(), code, points_->codes().stride(), p, dropped).distance;
+    coded = step_ * TrimBytes(capped_.center(), code, coding_->codes.stride(), p, dropped).distance;
   } else {
     const std::span gaps = ThreadScratch<double, struct CodedGaps>(PaddedGaps(points_->dimension()));
     for (size_t i = 0; i < gaps.size(); ++i) {

@@ -25,8 +25,8 @@ namespace robustnn {
 // levels, which round every term down.
 class CodedQuery {
  public:
-  // `points` and `query` must outlive this. The first cut is `codes` steps.
-  CodedQuery(const PointSet& points, const Query& query, uint8_t codes);
+  // `coding` is one of those of `points`. All three must outlive this. The first cut is `codes` steps.
+  CodedQuery(const PointSet& points, const Coding& coding, const Query& query, uint8_t codes);
 
   const CappedQuery& capped() const { return capped_; }
   // The gap that a code typically stands for.
@@ -48,7 +48,7 @@ class CodedQuery {
   bool SetsApart(uint32_t row, double reach) const;
 
  private:
-  double StepOf(size_t coordinate) const { return query_->Weight(coordinate) * points_->codebook().RawStep(coordinate); }
+  double StepOf(size_t coordinate) const { return query_->Weight(coordinate) * coding_->codebook.RawStep(coordinate); }
   // Sets `step_`, and returns whether it is that of every usable coordinate.
   bool MeasureSteps();
   double CodingError(const uint8_t* code) const;
@@ -59,6 +59,7 @@ class CodedQuery {
   double Shape(size_t coordinate) const { return shapes_.empty() ? 1 : shapes_[coordinate]; }
 
   const PointSet* points_;
+  const Coding* coding_;
   const Query* query_;
   CappedQuery capped_;
   std::vector<double> shapes_;  // Only with costs.
@@ -74,9 +75,6 @@ class CodedQuery {
 
 // The cap, in codes, for gaps up to `codes` steps.
 uint8_t CapFor(const Codebook& codebook, double codes);
-
-// value^p, without the cost of pow for the usual norms.
-double PowerOf(double value, double p);
 
 }  // namespace robustnn
 

@@ -39,10 +39,12 @@ size_t CodedSearch::Rescore(std::span<const Candidate> bounds, bool worst_case) 
 }
 
 void CodedSearch::Consider(std::span<Candidate> candidates) {
+  survivors_ += candidates.size();
   if (!std::ranges::is_sorted(candidates, {}, &Candidate::sum)) std::ranges::sort(candidates, {}, &Candidate::sum);
   for (Candidate& candidate : candidates) candidate.sum -= std::min(candidate.sum, query_.surplus());
   const std::span rest = candidates.subspan(Rescore(candidates, false));
-  waiting_.insert(waiting_.end(), rest.begin(), std::ranges::lower_bound(rest, BoundCeiling(true), {}, &Candidate::sum));
+  waiting_.insert(waiting_.end(), rest.begin(),
+                  std::ranges::lower_bound(rest, BoundCeiling(true), {}, &Candidate::sum));
   if (waiting_.size() > kMostWaiting) Finish();
 }
 

@@ -16,13 +16,16 @@ namespace robustnn {
 // the bound cannot rule out.
 class CodedSearch {
  public:
-  // `points` and `search` must outlive this. The first cut is `codes` steps.
-  CodedSearch(const PointSet& points, Search& search, uint8_t codes)
-      : points_(&points), search_(&search), query_(points, *search.query, codes) {}
+  // As for CodedQuery.
+  CodedSearch(const PointSet& points, const Coding& coding, Search& search, uint8_t codes)
+      : points_(&points), search_(&search), query_(points, coding, *search.query, codes) {}
 
   const CodedQuery& query() const { return query_; }
   const CappedQuery& capped() const { return query_.capped(); }
   Search& search() const { return *search_; }
+
+  // The rows that the bound has not ruled out.
+  size_t survivors() const { return survivors_; }
 
   // A row can still enter the hits only if its capped sum is below this.
   uint32_t Ceiling() const;
@@ -45,6 +48,7 @@ class CodedSearch {
   const PointSet* points_;
   Search* search_;
   CodedQuery query_;
+  size_t survivors_ = 0;
   std::vector<Candidate> waiting_;  // With bounds in place of sums.
 };
 

@@ -21,7 +21,8 @@ struct Guarantee {
 };
 
 // `points` is at least 2.
-Guarantee GuaranteeFor(size_t points, size_t dimension, const ResolvedDistance& distance, double delta, std::optional<double> epsilon);
+Guarantee GuaranteeFor(size_t points, size_t dimension, const ResolvedDistance& distance, double delta,
+                       std::optional<double> epsilon);
 
 }  // namespace robustnn
 

@@ -40,7 +40,7 @@ class IndexSearch {
         index_(index),
         effort_(effort),
         execution_(execution),
-        coded_(points, search, index.cap),
+        coded_(points, points.coding(), search, index.cap),
         limit_(std::min(search.hits.limit(), points.size())),
         walker_(scratch.walker),
         finds_(scratch.finds),
@@ -95,8 +95,8 @@ class IndexSearch {
     TopHits before = hits;
     coded_.Consider(candidates_);
     coded_.Finish();
-    const bool trusted =
-        lossless || beam.size() <= limit_ || coded_.query().SetsApart(beam[beam.size() - 1].row, hits.full() ? hits.reach() : 0);
+    const bool trusted = lossless || beam.size() <= limit_ ||
+                         coded_.query().SetsApart(beam[beam.size() - 1].row, hits.full() ? hits.reach() : 0);
     if (trusted && !hits.FallsShort()) return true;
     hits = std::move(before);
     return false;
@@ -132,7 +132,7 @@ class IndexSearch {
     // The last is the likeliest to be too far.
     for (size_t rank = limit_; rank-- > 0;) {
       const double stop = *effort_.stop_distance;
-      if (coded_.search().ScoreOf(points_, candidates_[rank].row, stop).distance > stop) return false;
+      if (coded_.search().ScoreOf(points_, candidates_[rank].row, {stop}).distance > stop) return false;
     }
     return true;
   }

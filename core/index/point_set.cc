@@ -27,8 +27,7 @@ std::optional<double> EvenWeight(const ResolvedDistance& distance) {
 PointSet::PointSet(ElementType type, size_t size, size_t dimension)
     : type_(type),
       floats_(type == ElementType::kFloat32 ? size * dimension : 0),
-      codebook_(Codebook::Identity(dimension)),
-      codes_(size, dimension) {}
+      coding_{Codebook::Identity(dimension), CodeMatrix(size, dimension)} {}
 
 PointSet::PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors,
                    const ResolvedDistance& distance)
@@ -40,7 +39,7 @@ PointSet::PointSet(ElementType type, std::vector<std::string> ids, VectorsView v
 
 PointSet::PointSet(std::span<const PointSet* const> parts, const ResolvedDistance& distance)
     : PointSet(parts.front()->type(), TotalSize(parts), parts.front()->dimension()) {
-  ids_.reserve(codes_.rows());
+  ids_.reserve(coding_.codes.rows());
   for (const PointSet* part : parts) {
     for (size_t row = 0; row < part->size(); ++row) {
       Store(ids_.size(), part->Vector(row));
@@ -51,7 +50,7 @@ PointSet::PointSet(std::span<const PointSet* const> parts, const ResolvedDistanc
 }
 
 VectorsView PointSet::Vector(size_t row) const {
-  if (type_ == ElementType::kUint8) return VectorsView::Of(codes_.Code(row), dimension());
+  if (type_ == ElementType::kUint8) return VectorsView::Of(coding_.codes.Code(row), dimension());
   return VectorsView::Of(std::span(floats_).subspan(row * dimension(), dimension()), dimension());
 }
 
@@ -63,25 +62,46 @@ void PointSet::Store(size_t row, VectorsView vector) {
   if (type_ == ElementType::kFloat32) {
     vector.CopyRow(0, &floats_[row * dimension()]);
   } else if (vector.type == ElementType::kUint8) {
-    std::memcpy(codes_.Row(row), vector.data, dimension());
+    std::memcpy(coding_.codes.Row(row), vector.data, dimension());
   } else {
     std::vector<float> values(dimension());
     vector.CopyRow(0, values.data());
-    codebook_.Encode(values, codes_.Row(row));
+    coding_.codebook.Encode(values, coding_.codes.Row(row));
   }
+}
+
+void PointSet::Encode(Coding& coding) const {
+  for (size_t row = 0; row < size(); ++row) {
+    coding.codebook.Encode(std::span(floats_).subspan(row * dimension(), dimension()), coding.codes.Row(row));
+  }
+}
+
+const Coding& PointSet::CodingFor(double steps) const {
+  // From a value in the middle of the range, a saturated one is half the codes away.
+  const double stretch = steps / (UINT8_MAX / 2.0);
+  if (stretch <= 1 || floats_.empty()) return coding_;
+  const size_t level = stretch <= 2 * Wider::kStretches[0] ? 0 : 1;
+  std::optional<Coding>& coding = wider_->codings[level];
+  std::call_once(wider_->made[level], [&] {
+    std::optional<Codebook> widened = codebook().Widened(floats_, Wider::kStretches[level]);
+    if (!widened) return;
+    Encode(coding.emplace(Coding{*std::move(widened), CodeMatrix(size(), dimension())}));
+    wider_->bytes += coding->codes.MemoryBytes();
+  });
+  return coding ? *coding : coding_;
 }
 
 void PointSet::Finish(const ResolvedDistance& distance) {
   if (type_ == ElementType::kFloat32) {
-    codebook_ = Codebook::Fit(floats_, dimension(), distance);
+    coding_.codebook = Codebook::Fit(floats_, dimension(), distance);
+    Encode(coding_);
     for (size_t row = 0; row < size(); ++row) {
-      codebook_.Encode(std::span(floats_).subspan(row * dimension(), dimension()), codes_.Row(row));
-      most_holes_ = std::max<size_t>(most_holes_, std::ranges::count(codes_.Code(row), CodeMatrix::kHole));
+      most_holes_ = std::max<size_t>(most_holes_, std::ranges::count(coding_.codes.Code(row), CodeMatrix::kHole));
     }
   } else {
-    codebook_ = Codebook::Identity(dimension(), EvenWeight(distance).value_or(1));
+    coding_.codebook = Codebook::Identity(dimension(), EvenWeight(distance).value_or(1));
   }
-  memory_bytes_ = HeapBytes(ids_) + HeapBytes(floats_) + codes_.MemoryBytes();
+  memory_bytes_ = HeapBytes(ids_) + HeapBytes(floats_) + coding_.codes.MemoryBytes();
   const size_t inline_capacity = std::string().capacity();
   for (const std::string& name : ids_) memory_bytes_ += name.capacity() > inline_capacity ? name.capacity() : 0;
 }

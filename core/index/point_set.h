@@ -1,8 +1,13 @@
 #ifndef ROBUSTNN_CORE_INDEX_POINT_SET_H_
 #define ROBUSTNN_CORE_INDEX_POINT_SET_H_
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +23,12 @@ namespace robustnn {
 // Marks the absence of a row.
 inline constexpr uint32_t kNoRow = UINT32_MAX;
 
+// A row of codes for each point.
+struct Coding {
+  Codebook codebook;
+  CodeMatrix codes;
+};
+
 // The points of one segment: their ids, their vectors as given, and byte codes of those. A point's
 // position here is its row. Immutable.
 class PointSet {
@@ -32,11 +43,16 @@ class PointSet {
 
   ElementType type() const { return type_; }
   size_t size() const { return ids_.size(); }
-  size_t dimension() const { return codes_.dimension(); }
+  size_t dimension() const { return codes().dimension(); }
   const std::string& id(size_t row) const { return ids_[row]; }
-  const Codebook& codebook() const { return codebook_; }
-  const CodeMatrix& codes() const { return codes_; }
-  size_t MemoryBytes() const { return memory_bytes_; }
+  const Coding& coding() const { return coding_; }
+  const Codebook& codebook() const { return coding_.codebook; }
+  const CodeMatrix& codes() const { return coding_.codes; }
+  size_t MemoryBytes() const { return memory_bytes_ + wider_->bytes; }
+
+  // Codes in which a gap of `steps` usual steps does not saturate, as far as the values call for it.
+  // Wider ones than coding() are coarser, and are made on first use.
+  const Coding& CodingFor(double steps) const;
 
   // The vector as it was given.
   VectorsView Vector(size_t row) const;
@@ -44,8 +60,8 @@ class PointSet {
   // The most missing values in any point.
   size_t most_holes() const { return most_holes_; }
 
-  Score ScoreOf(const Query& query, size_t row, double reach = kInfinity) const {
-    return type_ == ElementType::kUint8 ? query.ScoreOf(codes_.Row(row), reach)
+  Score ScoreOf(const Query& query, size_t row, Reach reach = {}) const {
+    return type_ == ElementType::kUint8 ? query.ScoreOf(codes().Row(row), reach)
                                         : query.ScoreOf(&floats_[row * dimension()], reach);
   }
 
@@ -53,16 +69,25 @@ class PointSet {
   void Prefetch(size_t row) const;
 
  private:
+  struct Wider {
+    static constexpr std::array<double, 2> kStretches = {3, 30};
+
+    std::array<std::once_flag, kStretches.size()> made;
+    std::array<std::optional<Coding>, kStretches.size()> codings;
+    std::atomic<size_t> bytes = 0;
+  };
+
   PointSet(ElementType type, size_t size, size_t dimension);
 
   void Store(size_t row, VectorsView vector);
+  void Encode(Coding& coding) const;
   void Finish(const ResolvedDistance& distance);
 
   ElementType type_;
   std::vector<std::string> ids_;
   PageVector<float> floats_;  // Empty for bytes, which are their own codes.
-  Codebook codebook_;
-  CodeMatrix codes_;
+  Coding coding_;
+  std::unique_ptr<Wider> wider_ = std::make_unique<Wider>();
   size_t most_holes_ = 0;
   size_t memory_bytes_ = 0;
 };

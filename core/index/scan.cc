@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 #include <vector>
 
@@ -23,6 +24,9 @@ constexpr size_t kSmallestSliceBytes = size_t{2} << 20;
 // Any cap is correct. This one serves until there are hits to take a better one from.
 constexpr uint8_t kFirstCap = 48;
 constexpr double kCutOverUsualGap = 3;
+// By this many rows, a useful bound has ruled out most of them.
+constexpr size_t kTrialRows = 2048;
+constexpr size_t kTrialRowsPerHit = 48;
 
 struct Range {
   size_t first = 0;
@@ -45,8 +49,8 @@ bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
 // One pass of several searches over blocks of rows.
 class Pass {
  public:
-  Pass(const PointSet& points, std::span<Search* const> searches) : codes_(points.codes()) {
-    for (Search* search : searches) Settle(coded_.emplace_back(points, *search, kFirstCap), survivors_[0]);
+  Pass(const PointSet& points, const Coding& coding, std::span<Search* const> searches) : codes_(coding.codes) {
+    for (Search* search : searches) Settle(coded_.emplace_back(points, coding, *search, kFirstCap), survivors_[0]);
     const auto plain = static_cast<size_t>(
         std::ranges::partition(coded_, [](const CodedSearch& coded) { return coded.capped().term() != Term::kLevel; })
             .begin() -
@@ -64,6 +68,18 @@ class Pass {
     for (size_t group = 0; group < groups_.size(); ++group) VisitWithGroup(block, group);
     for (size_t i = grouped_; i < coded_.size(); ++i) VisitAlone(block, coded_[i]);
     for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += block.end - block.first;
+  }
+
+  // The searches by the coding that suits them, judging by the `rows` visited. A bound that lets many
+  // through while the hits keep gaps beyond the coded range is blind to spikes, and needs wider codes.
+  std::map<const Coding*, std::vector<Search*>> ByCoding(const PointSet& points, size_t rows) const {
+    std::map<const Coding*, std::vector<Search*>> searches;
+    for (const CodedSearch& coded : coded_) {
+      const TopHits& hits = coded.search().hits;
+      const bool blind = hits.full() && 2 * coded.survivors() > rows;
+      searches[&points.CodingFor(blind ? hits.worst().score.cut / coded.query().step() : 0)].push_back(&coded.search());
+    }
+    return searches;
   }
 
   void Finish() {
@@ -115,12 +131,26 @@ void ScanSlice(const PointSet& points, std::span<Search* const> searches, size_t
   auto leap = static_cast<size_t>(kGoldenRatio * static_cast<double>(blocks));
   while (std::gcd(leap, blocks) != 1) ++leap;
 
-  Pass pass(points, searches);
-  for (size_t turn = slice; turn < blocks && !cancellation.Requested(); turn += slices) {
-    const size_t first = turn * leap % blocks * rows;
-    pass.Visit({first, std::min(first + rows, points.size())});
-  }
+  const auto run = [&](Pass& pass, size_t first_turn, size_t end_turn) {
+    for (size_t turn = first_turn; turn < end_turn && !cancellation.Requested(); turn += slices) {
+      const size_t first = turn * leap % blocks * rows;
+      pass.Visit({first, std::min(first + rows, points.size())});
+    }
+  };
+  Pass pass(points, points.coding(), searches);
+  const size_t trial_blocks = DivideUp(kTrialRows + (kTrialRowsPerHit * searches[0]->hits.limit()), rows);
+  const size_t next_turn = slice + (trial_blocks * slices);
+  run(pass, slice, std::min(next_turn, blocks));
+  const auto suited = pass.ByCoding(points, 2 * next_turn < blocks ? trial_blocks * rows : SIZE_MAX);
+  const bool go_on = suited.size() == 1 && suited.contains(&points.coding());
+  if (go_on) run(pass, next_turn, blocks);
   pass.Finish();
+  if (go_on) return;
+  for (const auto& [coding, some] : suited) {
+    Pass rest(points, *coding, some);
+    run(rest, next_turn, blocks);
+    rest.Finish();
+  }
 }
 
 // Splits the rows between threads, for searches too few to split.

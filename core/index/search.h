@@ -37,7 +37,7 @@ struct Search {
   bool exact = true;
   Evaluations evaluations;
 
-  Score ScoreOf(const PointSet& points, uint32_t row, double reach = kInfinity) {
+  Score ScoreOf(const PointSet& points, uint32_t row, Reach reach = {}) {
     ++evaluations.exact;
     return points.ScoreOf(*query, row, reach);
   }
@@ -45,7 +45,7 @@ struct Search {
   // Scores a row, and returns whether it entered the hits.
   bool Offer(const PointSet& points, uint32_t row) {
     if (row == hidden) return false;
-    const Score score = ScoreOf(points, row, hits.reach());
+    const Score score = ScoreOf(points, row, {hits.reach(), hits.full() ? hits.worst().score.cut : 0});
     exact = exact && score.within_factor == 1;
     return hits.Offer({score, &points, row});
   }

@@ -8,7 +8,9 @@ robustnn_test(core_test
     datasets.cc
     distance/capped_kernels_test.cc
     distance/distance_test.cc
+    distance/knapsack_test.cc
     index/calibration_test.cc
+    index/guarantee_test.cc
     index/graph_test.cc
     index/recall_test.cc
     index/scan_test.cc

@@ -66,6 +66,38 @@ Table AwkwardQueries(Random& random, const Table& points, size_t count) {
   return queries;
 }
 
+void Blank(Random& random, Table& table, double missing, double infinite) {
+  for (float& value : table.values) {
+    if (random.Chance(infinite)) value = random.OneOf({INFINITY, -INFINITY});
+    if (random.Chance(missing)) value = NAN;
+  }
+}
+
+Distance AnyDistance(Random& random, size_t dimension) {
+  const auto each = [&](std::initializer_list<double> choices, double noise) {
+    PerCoordinate all{.values = std::vector<double>(dimension)};
+    for (double& value : all.values) value = random.OneOf(choices) * std::exp(noise * random.Normal());
+    return all;
+  };
+  while (true) {
+    Distance distance{.p = random.OneOf({1.0, 1.0, 2.0, 2.0, 0.25, 0.5, 3.0, 16.0})};
+    if (dimension <= 8 && random.Chance(0.6)) {
+      distance.costs =
+          random.Chance(0.2) ? each({1.0 / 3}, 0) : each({0, 0.2, 0.3, 0.5, 0.5, 2}, random.OneOf({0.0, 0.3}));
+      distance.budget = random.OneOf({0.0, 0.5, 1.0, 1.0});
+    } else if (random.Chance(0.6)) {
+      distance.ignore = static_cast<uint32_t>(random.Between(0, dimension / 3));
+    } else {
+      distance.ignore = IgnoreShare{random.OneOf({0.05, 0.29})};
+    }
+    if (random.Chance(0.5))
+      distance.weights = random.Chance(0.5) ? each({0, 3, 3}, 0) : each({0, 1, 1}, random.OneOf({0.5, 4.0}));
+    if (random.Chance(0.3)) distance.missing_gap = random.OneOf({0.0, 1.0, 40.0, kInfinity});
+    if (random.Chance(0.3)) distance.min_overlap = random.OneOf({0.0, 0.9, 1.0});
+    if (Resolve(distance, CoordinateNames(dimension)).ok()) return distance;
+  }
+}
+
 Table SmoothTable(Random& random, size_t rows, size_t dimension) {
   constexpr size_t kLatent = 6;
   Random fixed(dimension);

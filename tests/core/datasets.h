@@ -18,6 +18,12 @@ Table AwkwardTable(Random& random, size_t rows, size_t dimension, bool bytes);
 // Damaged copies of `points` and rows far outside their range.
 Table AwkwardQueries(Random& random, const Table& points, size_t count);
 
+// Makes about the share `missing` of the values NaN, and `infinite` of them infinite.
+void Blank(Random& random, Table& table, double missing, double infinite = 0);
+
+// A valid distance with each option set or not at random. It has costs only for small dimensions.
+Distance AnyDistance(Random& random, size_t dimension);
+
 // Rows near a smooth surface of few dimensions, as real data tends to be. Calls with the same
 // dimension draw from the same surface.
 Table SmoothTable(Random& random, size_t rows, size_t dimension);

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "core/collection/collection.h"
-#include "core/distance/distance.h"
+#include "core/distance/resolved_distance.h"
 
 // The distance and the search, written to be read rather than to be fast.
 namespace robustnn::testing {
 
+// With costs it tries every subset, so keep the dimension small.
 Score ReferenceScore(std::span<const float> query, std::span<const float> point, const ResolvedDistance& distance);
 
 // Rows of floats; the id of a row is its number.
@@ -26,7 +27,7 @@ struct Table {
 
 std::vector<std::string> RowIds(size_t first, size_t count);
 
-// Scores every point and sorts them all.
+// Scores every point and sorts those that can be results.
 std::vector<Neighbor> ReferenceSearch(std::span<const float> query, const Table& points,
                                       const ResolvedDistance& distance, size_t limit);
 

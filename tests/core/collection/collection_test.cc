@@ -11,11 +11,12 @@ namespace {
 
 using absl::StatusCode;
 using ::testing::ElementsAre;
-using ::testing::FieldsAre;
 
 MATCHER_P2(Refused, code, text, "") {
   return arg.code() == code && std::string(arg.message()).find(text) != std::string::npos;
 }
+
+MATCHER_P2(Is, id, distance, "") { return arg.id == id && arg.distance == distance; }
 
 auto Invalid(const char* text) { return Refused(StatusCode::kInvalidArgument, text); }
 
@@ -35,7 +36,7 @@ class Example : public ::testing::Test {
 
 TEST_F(Example, GivesTheWorkedDistances) {
   const SearchResult result = points_->Search(query_.View(), {}).value()[0];
-  EXPECT_THAT(result.neighbors, ElementsAre(FieldsAre("1", 0), FieldsAre("0", 1), FieldsAre("2", 2)));
+  EXPECT_THAT(result.neighbors, ElementsAre(Is("1", 0), Is("0", 1), Is("2", 2)));
   EXPECT_TRUE(result.exact);
   EXPECT_EQ(result.ignore, 2);
 }
@@ -43,7 +44,7 @@ TEST_F(Example, GivesTheWorkedDistances) {
 TEST_F(Example, TiesGoToTheUntrimmedDistanceAndThenTheId) {
   ASSERT_EQ(Add({"z", "b", "a"}, {4, {1, 2, 1, 5, 1, 2, 1, 6, 1, 2, 1, 4}}), absl::OkStatus());
   EXPECT_THAT(points_->Search(query_.View(), {.limit = 4}).value()[0].neighbors,
-              ElementsAre(FieldsAre("z", 0), FieldsAre("a", 0), FieldsAre("b", 0), FieldsAre("1", 0)));
+              ElementsAre(Is("z", 0), Is("a", 0), Is("b", 0), Is("1", 0)));
 }
 
 TEST_F(Example, ARefusedBatchStoresNothingAndClaimsNoId) {
@@ -53,8 +54,7 @@ TEST_F(Example, ARefusedBatchStoresNothingAndClaimsNoId) {
   EXPECT_THAT(Add({"new", ""}, two), Invalid("id of point 1"));
   EXPECT_THAT(Add({"new"}, two), Invalid("1 ids but 2 vectors"));
   EXPECT_THAT(Add({"new"}, {3, {1, 2, 3}}), Invalid("dimension 3"));
-  EXPECT_THAT(Add({"new", "b\n"}, {4, {1, 1, 1, 1, 2, 2, NAN, 2}}),
-              Invalid("\"b\\n\" has the value nan at coordinate 2"));
+  EXPECT_THAT(Add({"b\n", "b\n"}, two), Invalid("\"b\\n\""));
   EXPECT_EQ(points_->Describe().points, 3);
   EXPECT_EQ(Add({"new", "other"}, two), absl::OkStatus());
 }

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/index/embedding.h"
@@ -135,15 +136,29 @@ TEST(Embeddings, SampleOnlyVaryingCoordinatesAndFitOneNarrowRow) {
     Table table = NoiseTable(random, 200, 2 * random.Between(1, 150));
     for (size_t i = 0; i < table.values.size(); i += 2) table.values[i] = 0;
     const CodeMatrix codes = CodesOf(table);
-    const uint32_t ignore = random.Between(0, table.dimension - 1);
-    const auto samples = SampleCoordinates(codes, 50, ignore, 0.3, 1);
-    EXPECT_EQ(samples, SampleCoordinates(codes, 50, ignore, 0.3, 1));
+    const ResolvedDistance distance{.ignore = static_cast<uint32_t>(random.Between(0, table.dimension - 1))};
+    const auto samples = SampleCoordinates(codes, 50, distance, 0.3, 1);
+    EXPECT_EQ(samples, SampleCoordinates(codes, 50, distance, 0.3, 1));
     for (const std::vector<uint32_t>& sample : samples) {
       EXPECT_GE(sample.size(), std::min<size_t>(8, (table.dimension + 2) / 4));
       EXPECT_LE(sample.size(), CodeMatrix::kNarrowStride);
       EXPECT_TRUE(std::ranges::all_of(sample, [](uint32_t i) { return i % 2 == 1; }));
     }
   });
+}
+
+TEST(Embeddings, FavourTheCoordinatesThatAreDearToDrop) {
+  Random random(6);
+  std::vector<double> costs(60, 0.01);
+  std::fill_n(costs.begin(), 20, 0.2);
+  std::fill_n(costs.begin() + 20, 20, 0);
+  const ResolvedDistance distance = Resolve({.costs = {costs}}, CoordinateNames(60)).value();
+  std::array<size_t, 3> drawn = {};
+  for (const auto& sample : SampleCoordinates(CodesOf(NoiseTable(random, 2000, 60)), 50, distance, 0.35, 1)) {
+    for (const uint32_t coordinate : sample) ++drawn[coordinate / 20];
+  }
+  EXPECT_GT(drawn[0], 8 * drawn[2]);
+  EXPECT_EQ(drawn[1], 0);
 }
 
 }  // namespace

@@ -143,6 +143,46 @@ TEST(Recall, HoldsInRareGroupsThatTheCodesCannotTellApart) {
   }
 }
 
+// The index must work under each distance, whether or not the planner prefers it at this size.
+TEST(Recall, HoldsUnderEveryDistance) {
+  Random random(8);
+  std::vector<double> uneven(48);
+  for (double& value : uneven) value = static_cast<double>(random.Between(10, 50)) / 100;
+  const std::vector<std::pair<Distance, double>> cases = {{{.p = 0.5, .ignore = 3U}, 0},
+                                                          {{.p = 3, .ignore = 3U}, 0},
+                                                          {{.costs = {uneven}}, 0},
+                                                          {{.ignore = 3U, .weights = {uneven}, .mask = {"5"}}, 0},
+                                                          {{.ignore = 3U}, 0.2}};
+  for (const auto& [distance, missing] : cases) {
+    Table points = SmoothTable(random, 3000, 48);
+    Table queries = SmoothTable(random, 100, 48);
+    Spike(random, queries, 1);
+    Blank(random, points, missing);
+    Catalog catalog(EagerEngine());
+    const auto collection = catalog.Create("test", {.dimension = 48, .distance = distance}).value();
+    ASSERT_EQ(collection->Add(RowIds(0, 3000), points.View()), absl::OkStatus());
+    collection->WaitUntilIndexed();
+    EXPECT_GE(RecallOf(*collection, queries, {}), 0.95);
+    const SearchOptions indexed{.effort = Effort{.walk_width = 100}};
+    EXPECT_GE(RecallOf(*collection, queries, indexed), 0.95);
+    EXPECT_GT(std::ranges::count(SearchEach(*collection, queries, indexed), false, &SearchResult::exact), 90);
+  }
+}
+
+TEST(Recall, PointsThatAreMostlyMissingCanBeIndexedAndSearched) {
+  for (const double missing : {0.9, 1.0}) {
+    Random random(9);
+    Table points = NoiseTable(random, 2000, 12);
+    Blank(random, points, missing, 0.05);
+    Catalog catalog(EagerEngine());
+    const auto collection = Load(catalog, points, 1);
+    EXPECT_EQ(collection->Describe().indexed_points, 2000);
+    const Table query = NoiseTable(random, 1, 12);
+    EXPECT_EQ(SearchEach(*collection, query, {.effort = Effort()})[0].neighbors.size(),
+              ReferenceSearch(query.values, points, {.ignore = 1}, 10).size());
+  }
+}
+
 TEST(Recall, AnyDataCanBeIndexedAndGivesFullResults) {
   ForEachSeed(8, [](Random& random) {
     const Table points = AwkwardTable(random, 2000, random.OneOf<size_t>({1, 2, 9, 33}), random.Chance(0.3));

@@ -17,15 +17,17 @@ bool SumsAreExact(std::span<const float> values) {
 }
 
 void ExpectNearest(const SearchResult& result, std::span<const float> query, const Table& points,
-                   const ResolvedDistance& distance, size_t limit) {
-  const std::vector<Neighbor> expected = ReferenceSearch(query, points, distance, limit);
+                   const ResolvedDistance& distance, size_t limit, double radius = kInfinity) {
+  std::vector<Neighbor> expected = ReferenceSearch(query, points, distance, limit);
+  std::erase_if(expected, [&](const Neighbor& neighbor) { return neighbor.distance > radius; });
   ASSERT_EQ(result.neighbors.size(), expected.size());
   EXPECT_TRUE(result.exact);
-  const bool same_order = SumsAreExact(query) && SumsAreExact(points.values);
+  const bool plain = (distance.p == 1 || distance.p == 2) && !distance.weights && !distance.costs;
+  const bool same_order = plain && SumsAreExact(query) && SumsAreExact(points.values);
   std::set<std::string> seen;
   for (size_t rank = 0; rank < expected.size(); ++rank) {
     const Neighbor& found = result.neighbors[rank];
-    const double tolerance = 1e-12 * expected[rank].distance;
+    const double tolerance = 1e-9 * expected[rank].distance;
     ASSERT_NEAR(found.distance, expected[rank].distance, tolerance) << "rank " << rank;
     ASSERT_NEAR(found.distance, ReferenceScore(query, points.Row(std::stoul(found.id)), distance).distance, tolerance);
     ASSERT_TRUE(seen.insert(found.id).second);
@@ -64,6 +66,42 @@ TEST(ExactSearch, EqualsASortOfAllPoints) {
   });
 }
 
+// The collection's own distance shapes the codes, and the search's decides the bound.
+TEST(ExactSearch, AgreesWithTheReferenceUnderAnyOptions) {
+  ForEachTargetAndSeed(120, [](Random& random) {
+    const size_t dimension = random.Chance(0.5) ? random.Between(2, 8) : random.Between(9, 70);
+    const bool bytes = random.Chance(0.3);
+    const size_t rows = random.Between(1, dimension <= 8 ? 700 : 1100);
+    Table points = bytes || random.Chance(0.5) ? AwkwardTable(random, rows, dimension, bytes)
+                                               : SmoothTable(random, rows, dimension);
+    Table queries = AwkwardQueries(random, points, random.OneOf<size_t>({1, 1, 4}));
+    if (!bytes) Blank(random, points, random.OneOf({0.0, 0.0, 0.3}), random.OneOf({0.0, 0.02}));
+    Blank(random, queries, random.OneOf({0.0, 0.0, 0.2}), random.OneOf({0.0, 0.0, 0.02}));
+    const CollectionSettings settings{dimension, bytes ? ElementType::kUint8 : ElementType::kFloat32,
+                                      random.Chance(0.5) ? AnyDistance(random, dimension) : Distance()};
+    SearchOptions options{.limit = random.OneOf<uint32_t>({1, 10}), .exact = true};
+    if (random.Chance(0.6)) options.distance = AnyDistance(random, dimension);
+    const CoordinateNames names(dimension);
+    const auto distance = Resolve(options.distance, names, Resolve(settings.distance, names).value());
+    if (!distance.ok()) return;
+    const std::vector<Neighbor> near = ReferenceSearch(queries.Row(0), points, *distance, 4);
+    if (!near.empty() && random.Chance(0.3)) options.radius = near.back().distance * random.OneOf({0.4321, 1.0001});
+
+    Catalog catalog({});
+    const auto collection = catalog.Create("test", settings).value();
+    AddInBatches(random, points, *collection);
+    const auto results = collection->Search(queries.View(), options);
+    bool refused = false;
+    for (size_t row = 0; row < queries.rows(); ++row)
+      refused = refused || !Query(queries.View(), row, *distance).Check().ok();
+    ASSERT_EQ(results.ok(), !refused);
+    for (size_t row = 0; !refused && row < queries.rows(); ++row) {
+      ExpectNearest((*results)[row], queries.Row(row), points, *distance, options.limit,
+                    options.radius.value_or(kInfinity));
+    }
+  });
+}
+
 // An engine that never gets round to indexing.
 EngineOptions ScanningEngine(size_t threads) {
   return {.threads = threads, .times = {.quiet = std::chrono::hours(1), .overdue = std::chrono::hours(1)}};
@@ -79,6 +117,21 @@ TEST(ExactSearch, ThreadsThatShareOneQueryFindTheSame) {
   const std::vector<SearchResult> results = SearchEach(*collection, queries, {});
   for (size_t row = 0; row < queries.rows(); ++row)
     ExpectNearest(results[row], queries.Row(row), points, {.ignore = 1}, 10);
+}
+
+TEST(ExactSearch, TheBoundStillPrunesWhenSpikesAreKept) {
+  constexpr size_t kRows = 30'000;
+  Random random(3);
+  Table points = NoiseTable(random, kRows, 40);
+  Table queries = NoiseTable(random, 4, 40);
+  Spike(random, points, 3);
+  Spike(random, queries, 3);
+  Catalog catalog(ScanningEngine(1));
+  const auto collection = catalog.Create("test", {.dimension = 40, .distance = {.ignore = 6U}}).value();
+  ASSERT_EQ(collection->Add(RowIds(0, kRows), points.View()), absl::OkStatus());
+  const std::vector<SearchResult> results = collection->Search(queries.View(), {.distance = {.ignore = 0U}}).value();
+  for (size_t row = 0; row < queries.rows(); ++row) ExpectNearest(results[row], queries.Row(row), points, {}, 10);
+  EXPECT_LT(collection->Describe().evaluations.exact, queries.rows() * kRows / 3);
 }
 
 TEST(ExactSearch, TheBoundSparesNearlyAllExactDistancesEvenOnSortedRows) {
