@@ -19,7 +19,7 @@ inline constexpr double kGuaranteedDelta = 0.9;
 inline constexpr double kSmallestEpsilon = 0.01;
 inline constexpr double kEpsilon = 10;
 // Queries times `limit` times the dimension, in a search that explains.
-inline constexpr size_t kExplainedCoordinates = 16'000'000;
+inline constexpr size_t kExplainedCoordinates = 12'000'000;
 inline constexpr size_t kLimit = 10'000;
 inline constexpr size_t kBatchResults = 1'000'000;
 inline constexpr size_t kWidth = 100'000;

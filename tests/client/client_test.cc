@@ -168,7 +168,7 @@ TEST_F(ClientTest, KeepsFactorsInStepWhenOnlySomeCallsHaveThem) {
 
 TEST_F(ClientTest, SplitsAnExplainedBatchByItsCoordinates) {
   v1::SearchOptions options;
-  options.set_limit(8000);
+  options.set_limit(6000);
   options.set_explain(true);
   EXPECT_TRUE(Connect().SearchBatch("c", Vectors(std::vector<uint8_t>(5000), 1000), options).ok());
   EXPECT_EQ(service_.batch_calls, 3);
