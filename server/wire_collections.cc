@@ -61,6 +61,7 @@ absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& se
 void WriteCollection(const CollectionInfo& info, v1::Collection& out) {
   out.set_name(info.name);
   WriteSettings(info.settings, *out.mutable_settings());
+  out.set_ignore(info.ignore);
   out.set_points(info.points);
   out.set_indexed_points(info.indexed_points);
   out.set_segments(static_cast<uint32_t>(info.segments));

@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/collection/limits.h"
+#include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
@@ -17,11 +18,6 @@ static_assert(std::endian::native == std::endian::little, "packed floats reach t
 // Names a field only if an error needs it, since a batch may have a million rows.
 using FieldName = absl::FunctionRef<std::string()>;
 using VectorAt = absl::FunctionRef<const v1::Vector&(int)>;
-
-template <typename... Args>
-absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
-  return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
-}
 
 absl::StatusOr<WireVectors> ReadNamed(const v1::Vector& vector, const CoordinateNames& names,
                                       const std::string& field) {

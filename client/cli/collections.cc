@@ -33,7 +33,7 @@ Record Details(const v1::Collection& collection) {
                     {"indexed_points", collection.indexed_points()},
                     {"segments", uint64_t{collection.segments()}},
                     {"p", distance.p()},
-                    {"ignore", ValueIf(distance.has_ignore(), uint64_t{distance.ignore()})},
+                    {"ignore", ValueIf(!distance.has_costs(), uint64_t{collection.ignore()})},
                     {"ignore_share", ValueIf(distance.has_ignore_share(), distance.ignore_share())},
                     {"costs", ToValue(distance.costs())},
                     {"budget", BudgetOf(distance)},

@@ -31,7 +31,7 @@ std::vector<FlagValue> AsFlags(const v1::CollectionSettings& settings) {
   absl::c_sort(mask);
   return {
       {"--p", distance.has_p(), distance.p()},
-      {"--ignore", ignores, ValueIf(ignores, IgnoreText(distance))},
+      {"--ignore", ignores, ValueIf(!distance.has_costs(), ignores ? IgnoreText(distance) : "by default")},
       {"--costs", distance.has_costs(), ToValue(distance.costs())},
       {"--budget", distance.has_budget(), BudgetOf(distance)},
       {"--weights", distance.has_weights(), ToValue(distance.weights())},

@@ -10,6 +10,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/queries.h"
 #include "client/files/vector_file.h"
+#include "core/distance/distance.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 
@@ -18,9 +19,6 @@ namespace {
 
 constexpr size_t kSampleRows = 10'000;
 constexpr size_t kSampleValues = size_t{1} << 24;
-// The range of weights that the API takes.
-constexpr double kSmallestWeight = 1e-30;
-constexpr double kLargestWeight = 1e30;
 
 // The lower of two middle values, so that a spike beside one sound value is never the answer.
 double Median(std::vector<double>& values) {

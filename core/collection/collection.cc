@@ -21,11 +21,7 @@ constexpr size_t kRoundQueries = 2048;
 CollectionSettings WithDefaults(CollectionSettings settings, const ResolvedDistance& resolved) {
   Distance& distance = settings.distance;
   distance.p = resolved.p;
-  if (resolved.costs) {
-    distance.budget = resolved.costs->given_budget();
-  } else if (std::holds_alternative<std::monostate>(distance.ignore)) {
-    distance.ignore = resolved.ignore;
-  }
+  if (resolved.costs) distance.budget = resolved.costs->given_budget();
   return settings;
 }
 
@@ -200,6 +196,7 @@ CollectionInfo Collection::Describe() const {
   const std::shared_ptr<const Snapshot> snapshot = segments_->snapshot();
   CollectionInfo info{.name = name_,
                       .settings = settings_,
+                      .ignore = distance_.ignore,
                       .memory_bytes = ids_bytes_,
                       .indexing = state.indexing,
                       .indexing_progress = state.progress,

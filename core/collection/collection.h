@@ -28,7 +28,8 @@ namespace robustnn {
 
 struct CollectionInfo {
   std::string name;
-  CollectionSettings settings;  // With the defaults filled in.
+  CollectionSettings settings;  // With the defaults filled in, but for `ignore`.
+  uint32_t ignore = 0;          // For a query that lacks nothing.
   size_t points = 0;
   size_t indexed_points = 0;
   size_t segments = 0;

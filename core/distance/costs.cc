@@ -11,7 +11,8 @@ Costs::Costs(std::vector<double> given, double budget)
     : given_(std::move(given)),
       budget_(std::nearbyint(budget * kUnit)),
       prices_(PaddedGaps(given_.size())),
-      inverse_prices_(prices_.size()) {
+      inverse_prices_(prices_.size()),
+      caps_(prices_.size()) {
   constexpr double kFree = 1e200;
   double total = 0;
   double count = 0;
@@ -24,6 +25,7 @@ Costs::Costs(std::vector<double> given, double budget)
     count += prices_[i] > 0 ? 1 : 0;
   }
   if (count > 0) usual_price_ = total / count;
+  for (size_t i = 0; i < given_.size(); ++i) caps_[i] = Affordable(i) ? prices_[i] / usual_price_ : kInfinity;
 }
 
 }  // namespace robustnn

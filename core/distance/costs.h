@@ -29,6 +29,9 @@ class Costs {
   // The mean of the prices that are neither 0 nor above the budget; 1 if there are none.
   double usual_price() const { return usual_price_; }
 
+  // Each price over the usual one, and infinite above the budget: the caps of a bound, in terms of its cut.
+  std::span<const double> caps() const { return caps_; }
+
   bool operator==(const Costs& other) const { return budget_ == other.budget_ && prices_ == other.prices_; }
 
  private:
@@ -36,6 +39,7 @@ class Costs {
   double budget_;
   PageVector<double> prices_;
   PageVector<double> inverse_prices_;
+  PageVector<double> caps_;
   double usual_price_ = 1;
 };
 

@@ -12,6 +12,10 @@
 // A distance as a user states it. proto/robustnn/v1/distance.proto describes each field.
 namespace robustnn {
 
+// The range of a weight that is not 0.
+inline constexpr double kSmallestWeight = 1e-30;
+inline constexpr double kLargestWeight = 1e30;
+
 // `ignore` as a share of the usable coordinates, from 0 to below 1.
 struct IgnoreShare {
   double value = 0;

@@ -182,12 +182,12 @@ double NormBelow(std::span<const double> gaps, double cut, size_t dropped, doubl
   return Root(Total(doubles, kept) + (at_cut * (p == 2 ? cut * cut : cut)), p);
 }
 
-double SumCapped(std::span<const double> gaps, double cap, double p) {
+double SumCapped(std::span<const double> gaps, double unit, const double* caps, double p) {
   const Doubles doubles;
   auto sum = hn::Zero(doubles);
   for (size_t i = 0; i < gaps.size(); i += hn::Lanes(doubles)) {
-    const auto capped = hn::Min(hn::Load(doubles, &gaps[i]), hn::Set(doubles, cap));
-    sum = hn::Add(sum, Power(hn::Mul(capped, hn::Set(doubles, 1 / cap)), p));
+    const auto term = Power(hn::Mul(hn::Load(doubles, &gaps[i]), hn::Set(doubles, 1 / unit)), p);
+    sum = hn::Add(sum, hn::Min(term, caps != nullptr ? hn::Load(doubles, caps + i) : hn::Set(doubles, 1)));
   }
   return Total(doubles, sum);
 }
@@ -247,8 +247,8 @@ double SumAbove(std::span<const double> keys, double pivot, const double* amount
   return HWY_DYNAMIC_DISPATCH(SumAbove)(keys, pivot, amounts);
 }
 
-double SumCapped(std::span<const double> gaps, double cap, double p) {
-  return HWY_DYNAMIC_DISPATCH(SumCapped)(gaps, cap, p);
+double SumCapped(std::span<const double> gaps, double unit, const double* caps, double p) {
+  return HWY_DYNAMIC_DISPATCH(SumCapped)(gaps, unit, caps, p);
 }
 
 }  // namespace robustnn

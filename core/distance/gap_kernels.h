@@ -30,8 +30,8 @@ double FindCut(std::span<const double> keys, const double* prices, double budget
 // kept gaps enter the sum: subtracting a dropped 1e30 would erase them.
 double NormBelow(std::span<const double> gaps, double cut, size_t dropped, double p);
 
-// The sum of min(gap / cap, 1)^p.
-double SumCapped(std::span<const double> gaps, double cap, double p);
+// The sum of min((gaps[i] / unit)^p, caps[i]). Null `caps` are all 1.
+double SumCapped(std::span<const double> gaps, double unit, const double* caps, double p);
 
 // terms[i] = min((gaps[i] / unit)^p, largest) and ratios[i] = terms[i] * inverse_prices[i].
 void FindTerms(std::span<const double> gaps, double unit, double p, double largest, const double* inverse_prices,

@@ -86,13 +86,13 @@ Score Query::ScoreOf(const float* point, Reach reach) const {
   const size_t holes = FindGapsTo(point, gaps);
   const double scale = Scale(holes);
   if (scale == kInfinity) return {};
+  // The capped bound, free of coding error, rules most points out for a fraction of the work.
+  if (reach.cut > 0 && SumCapped(gaps, reach.cut, distance_.costs ? distance_.costs->caps().data() : nullptr, p) >
+                           (PowerOf(reach.distance / scale / reach.cut, p) + droppable()) * (1 + 1e-9)) {
+    return {};
+  }
   Score score;
   if (!distance_.costs) {
-    // The capped bound, free of coding error, rules most points out for a fraction of the work.
-    if (reach.cut > 0 &&
-        SumCapped(gaps, reach.cut, p) > (PowerOf(reach.distance / scale / reach.cut, p) + ignore_) * (1 + 1e-9)) {
-      return {};
-    }
     score.cut = FindCut(gaps, nullptr, ignore_);
     score.distance = NormBelow(gaps, score.cut, ignore_, p);
   } else if (holes == 0 || distance_.missing_gap ||

@@ -26,6 +26,8 @@ class Query {
 
   const ResolvedDistance& distance() const { return distance_; }
   uint32_t ignore() const { return ignore_; }
+  // What a bound subtracts, in terms of its cut: `ignore`, or the budget over the usual price.
+  double droppable() const { return distance_.costs ? budget() / distance_.costs->usual_price() : ignore_; }
   // The coordinates that are neither masked nor missing from the query, and those that are only missing.
   size_t usable() const { return usable_; }
   size_t missing() const { return active_ - usable_; }

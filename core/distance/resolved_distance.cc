@@ -19,8 +19,7 @@ constexpr size_t kFewestForDefault = 8;
 // Within these, no sum of prices loses a millionth and no square of a gap leaves the range of a double.
 constexpr double kLargestCost = 10'000;
 constexpr double kLargestBudget = 1e9;
-constexpr double kSmallestWeight = 1e-30;
-constexpr double kLargestWeight = 1e30;
+constexpr double kSmallestMissingGap = 1e-70;
 constexpr double kLargestMissingGap = 1e70;
 
 // The nudge keeps 0.29 * 100, which is just under 29 in binary, from rounding down to 28.
@@ -103,8 +102,9 @@ absl::Status ApplyCosts(const Distance& changes, const CoordinateNames& names, R
 absl::Status ApplyMissing(const Distance& changes, ResolvedDistance& distance) {
   if (std::holds_alternative<SkipMissing>(changes.missing_gap)) distance.missing_gap.reset();
   if (const auto* gap = std::get_if<double>(&changes.missing_gap)) {
-    if (*gap != INFINITY && !CheckRange("", *gap, 0, kLargestMissingGap).ok()) {
-      return Invalid("missing_gap is {}; it must be from 0 to {}, or infinite", *gap, kLargestMissingGap);
+    if (*gap != 0 && *gap != INFINITY && !CheckRange("", *gap, kSmallestMissingGap, kLargestMissingGap).ok()) {
+      return Invalid("missing_gap is {}; it must be 0, from {} to {}, or infinite", *gap, kSmallestMissingGap,
+                     kLargestMissingGap);
     }
     distance.missing_gap = *gap;
   }

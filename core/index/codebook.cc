@@ -131,6 +131,21 @@ float Codebook::Representable(double value) const {
                                        : std::clamp(value, -kLargest, kLargest));
 }
 
+Rounding Codebook::RoundingOf(std::span<const float> values, const uint8_t* code) const {
+  // Whole fractions of a step, rounded up, make sums that vectorise.
+  constexpr int kFractions = 256;
+  uint32_t sum = 0;
+  uint32_t squares = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto error =
+        static_cast<uint32_t>(static_cast<int>(kFractions * std::abs(Position(values[i], i) - code[i])) + 1);
+    const uint32_t counted = std::isnan(values[i]) ? 0 : error;
+    sum += counted;
+    squares += counted * counted;
+  }
+  return {static_cast<double>(sum) / kFractions, std::sqrt(squares) / kFractions};
+}
+
 void Codebook::Encode(std::span<const float> values, uint8_t* __restrict code) const {
   for (size_t i = 0; i < values.size(); ++i) code[i] = Nearest(Position(values[i], i));
   if (AreFinite(values)) return;

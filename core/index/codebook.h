@@ -11,6 +11,12 @@
 
 namespace robustnn {
 
+// How far a code is from the values that it stands for, in steps, under each norm.
+struct Rounding {
+  double l1 = 0;
+  double l2 = 0;
+};
+
 // Maps coordinates to byte codes. Each has its own offset, and a scale that folds in the collection's
 // weight, so that one step of any code is the same weighted gap. Values beyond the coded range
 // saturate, which only ever shortens a gap. Immutable.
@@ -36,12 +42,8 @@ class Codebook {
 
   // A missing value becomes CodeMatrix::kHole.
   void Encode(std::span<const float> values, uint8_t* code) const;
-  // Where `value` falls between the lowest code and the highest, before rounding.
-  double Position(float value, size_t coordinate) const {
-    const double position = (value - offsets_[coordinate]) * scales_[coordinate];
-    const double floored = position > 0 ? position : 0;
-    return floored < top_ ? floored : top_;
-  }
+  // Leaves out saturation, which only shortens gaps, and missing values.
+  Rounding RoundingOf(std::span<const float> values, const uint8_t* code) const;
 
   // The value in the middle of those with this code.
   float Decode(uint8_t code, size_t coordinate) const {
@@ -52,6 +54,13 @@ class Codebook {
 
  private:
   Codebook(std::vector<double> offsets, std::vector<double> raw_steps, double step, uint8_t top);
+
+  // Where `value` falls between the lowest code and the highest, before rounding.
+  double Position(float value, size_t coordinate) const {
+    const double position = (value - offsets_[coordinate]) * scales_[coordinate];
+    const double floored = position > 0 ? position : 0;
+    return floored < top_ ? floored : top_;
+  }
 
   std::vector<double> offsets_;
   std::vector<double> raw_steps_;

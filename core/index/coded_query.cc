@@ -26,7 +26,7 @@ uint8_t CapFor(const Codebook& codebook, double codes) {
 }
 
 CodedQuery::CodedQuery(const PointSet& points, const Coding& coding, const Query& query, uint8_t codes)
-    : points_(&points), coding_(&coding), query_(&query), droppable_(query.ignore()), scale_(query.Scale(0)) {
+    : points_(&points), coding_(&coding), query_(&query), droppable_(query.droppable()), scale_(query.Scale(0)) {
   const double p = query.distance().p;
   const bool exact_code = coding.codebook.lossless() && !query.bytes().empty();
   const std::span code = ThreadScratch<uint8_t, struct QueryCode>(points.dimension());
@@ -34,11 +34,8 @@ CodedQuery::CodedQuery(const PointSet& points, const Coding& coding, const Query
   capped_.Assign(exact_code ? query.bytes() : code, p == 2 ? 2 : 1, 0);
 
   if (const Costs* costs = query.distance().costs.get()) {
-    droppable_ = costs->budget() / costs->usual_price();
     shapes_.resize(points.dimension());
-    for (size_t i = 0; i < shapes_.size(); ++i) {
-      shapes_[i] = costs->Affordable(i) ? PowerOf(costs->prices()[i] / costs->usual_price(), 1 / p) : kInfinity;
-    }
+    for (size_t i = 0; i < shapes_.size(); ++i) shapes_[i] = PowerOf(costs->caps()[i], 1 / p);
     widest_shape_ = std::max(1.0, std::ranges::max(shapes_));
   } else if (droppable_ == 0) {
     widest_shape_ = kInfinity;
@@ -72,18 +69,10 @@ bool CodedQuery::MeasureSteps() {
 }
 
 // A coded gap exceeds the true one by at most the rounding of both sides, and by the triangle
-// inequality a kept norm grows by at most the norm of those excesses.
+// inequality a kept norm grows by at most the norms of those two.
 double CodedQuery::CodingError(const uint8_t* code) const {
-  const Codebook& codebook = coding_->codebook;
-  const double point_rounding = codebook.lossless() ? 0 : 0.5;
-  const bool square = query_->distance().p == 2;
-  double sum = 0;
-  for (size_t i = 0; i < points_->dimension(); ++i) {
-    if (query_->Weight(i) == 0) continue;
-    const double excess = std::abs(codebook.Position(query_->values()[i], i) - code[i]) + point_rounding;
-    sum += square ? excess * excess : excess;
-  }
-  return square ? std::sqrt(sum) : sum;
+  const Rounding own = coding_->codebook.RoundingOf(query_->values(), code);
+  return query_->distance().p == 2 ? own.l2 + coding_->rounding.l2 : own.l1 + coding_->rounding.l1;
 }
 
 void CodedQuery::PrepareLevels() {

@@ -1,12 +1,13 @@
 #include "core/index/coded_search.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace robustnn {
 namespace {
 
 // How many candidates ahead their vectors are fetched.
-constexpr size_t kLookAhead = 2;
+constexpr size_t kLookAhead = 4;
 constexpr size_t kMostWaiting = 4096;
 
 }  // namespace
@@ -33,6 +34,8 @@ size_t CodedSearch::Rescore(std::span<const Candidate> bounds, bool worst_case) 
     for (; fetched < std::min(done + kLookAhead + 1, bounds.size()) && bounds[fetched].sum < ceiling; ++fetched) {
       points_->Prefetch(bounds[fetched].row);
     }
+    // One knapsack can take as long as scanning thousands of rows.
+    if (search_->query->distance().costs && cancellation_->Requested()) break;
     if (search_->Offer(*points_, bounds[done].row)) ceiling = BoundCeiling(worst_case);
   }
   return done;
@@ -40,18 +43,19 @@ size_t CodedSearch::Rescore(std::span<const Candidate> bounds, bool worst_case) 
 
 void CodedSearch::Consider(std::span<Candidate> candidates) {
   survivors_ += candidates.size();
-  if (!std::ranges::is_sorted(candidates, {}, &Candidate::sum)) std::ranges::sort(candidates, {}, &Candidate::sum);
   for (Candidate& candidate : candidates) candidate.sum -= std::min(candidate.sum, query_.surplus());
-  const std::span rest = candidates.subspan(Rescore(candidates, false));
-  waiting_.insert(waiting_.end(), rest.begin(),
-                  std::ranges::lower_bound(rest, BoundCeiling(true), {}, &Candidate::sum));
+  const auto below = [](uint32_t ceiling) { return [ceiling](Candidate bound) { return bound.sum < ceiling; }; };
+  const std::span likely(candidates.begin(), std::ranges::partition(candidates, below(BoundCeiling(false))).begin());
+  if (!std::ranges::is_sorted(likely, {}, &Candidate::sum)) std::ranges::sort(likely, {}, &Candidate::sum);
+  const size_t scored = Rescore(likely, false);
+  std::ranges::copy_if(candidates.subspan(scored), std::back_inserter(waiting_), below(BoundCeiling(true)));
   if (waiting_.size() > kMostWaiting) Finish();
 }
 
 void CodedSearch::Finish() {
   std::erase_if(waiting_, [ceiling = BoundCeiling(true)](Candidate bound) { return bound.sum >= ceiling; });
-  std::ranges::sort(waiting_, {}, &Candidate::sum);
-  Rescore(waiting_, true);
+  // The hits have all but settled, so sorting would cost more than it spares.
+  for (size_t next = 0; next < waiting_.size(); ++next) next += Rescore(std::span(waiting_).subspan(next), true);
   waiting_.clear();
 }
 

@@ -17,8 +17,12 @@ namespace robustnn {
 class CodedSearch {
  public:
   // As for CodedQuery.
-  CodedSearch(const PointSet& points, const Coding& coding, Search& search, uint8_t codes)
-      : points_(&points), search_(&search), query_(points, coding, *search.query, codes) {}
+  CodedSearch(const PointSet& points, const Coding& coding, Search& search, uint8_t codes,
+              const Cancellation& cancellation)
+      : points_(&points),
+        search_(&search),
+        cancellation_(&cancellation),
+        query_(points, coding, *search.query, codes) {}
 
   const CodedQuery& query() const { return query_; }
   const CappedQuery& capped() const { return query_.capped(); }
@@ -42,11 +46,12 @@ class CodedSearch {
 
  private:
   uint32_t BoundCeiling(bool worst_case) const { return query_.BoundCeiling(search_->hits.reach(), worst_case); }
-  // Scores `bounds`, in ascending order, while they are below the ceiling. Returns how many.
+  // Scores `bounds` up to the first that is not below the ceiling. Returns how many.
   size_t Rescore(std::span<const Candidate> bounds, bool worst_case) const;
 
   const PointSet* points_;
   Search* search_;
+  const Cancellation* cancellation_;
   CodedQuery query_;
   size_t survivors_ = 0;
   std::vector<Candidate> waiting_;  // With bounds in place of sums.

@@ -159,9 +159,8 @@ bool GuaranteedIndex::Find(const PointSet& points, uint32_t width, Search& searc
   TopHits before = search.hits;
   std::vector<bool> offered(points.size());
   for (const std::vector<uint32_t>& rows : found) {
-    if (execution.cancellation.Requested()) break;
     for (const uint32_t row : rows) {
-      if (!offered[row]) search.Offer(points, row);
+      if (!offered[row] && !execution.cancellation.Requested()) search.Offer(points, row);
       offered[row] = true;
     }
   }

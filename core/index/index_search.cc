@@ -40,7 +40,7 @@ class IndexSearch {
         index_(index),
         effort_(effort),
         execution_(execution),
-        coded_(points, points.coding(), search, index.cap),
+        coded_(points, points.coding(), search, index.cap, execution.cancellation),
         limit_(std::min(search.hits.limit(), points.size())),
         walker_(scratch.walker),
         finds_(scratch.finds),

@@ -72,7 +72,10 @@ void PointSet::Store(size_t row, VectorsView vector) {
 
 void PointSet::Encode(Coding& coding) const {
   for (size_t row = 0; row < size(); ++row) {
-    coding.codebook.Encode(std::span(floats_).subspan(row * dimension(), dimension()), coding.codes.Row(row));
+    const std::span values = std::span(floats_).subspan(row * dimension(), dimension());
+    coding.codebook.Encode(values, coding.codes.Row(row));
+    const Rounding rounding = coding.codebook.RoundingOf(values, coding.codes.Row(row));
+    coding.rounding = {std::max(coding.rounding.l1, rounding.l1), std::max(coding.rounding.l2, rounding.l2)};
   }
 }
 

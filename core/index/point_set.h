@@ -27,6 +27,8 @@ inline constexpr uint32_t kNoRow = UINT32_MAX;
 struct Coding {
   Codebook codebook;
   CodeMatrix codes;
+  // The most that any row has.
+  Rounding rounding;
 };
 
 // The points of one segment: their ids, their vectors as given, and byte codes of those. A point's

@@ -13,6 +13,13 @@ namespace {
 
 enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy, kCross };
 
+std::vector<Search> ScanFor(const PointSet& points, const Probes& probes, size_t limit, const Execution& execution) {
+  std::vector<Search> searches;
+  for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden});
+  Scan(points, Pointers(searches), execution);
+  return searches;
+}
+
 // Makes probes from random stored points.
 class ProbeMaker {
  public:
@@ -34,13 +41,45 @@ class ProbeMaker {
       } else {
         Scatter(damaged, damage == Damage::kCopy);
       }
-      Query query(VectorsView::Of(values_, values_.size()), 0, distance_);
-      if (query.Check().ok()) probes.push_back({std::move(query), damage == Damage::kCopy ? kNoRow : row});
+      Keep(VectorsView::Of(values_, values_.size()), damage == Damage::kCopy ? kNoRow : row, probes);
+    }
+    return probes;
+  }
+
+  // Complete queries whose best match is a point with holes, the more the likelier. Such a point sits
+  // oddly in the graphs. Its holes are filled from its nearest neighbours.
+  Probes MakeMended(size_t count, const Execution& execution) {
+    constexpr size_t kDonors = 10;
+    std::vector<double> chances(points_.size());
+    for (size_t row = 0; row < chances.size(); ++row) {
+      chances[row] = std::pow(std::ranges::count(points_.codes().Code(row), CodeMatrix::kHole), 2);
+    }
+    std::discrete_distribution<uint32_t> incomplete(chances.begin(), chances.end());
+    Probes originals;
+    for (size_t made = 0; made < count; ++made) {
+      const uint32_t row = incomplete(random_);
+      Keep(points_.Vector(row), row, originals);
+    }
+    Probes probes;
+    for (Search& search : ScanFor(points_, originals, kDonors, execution)) {
+      std::ranges::copy(search.query->values(), values_.begin());
+      Blur();
+      std::vector<float> donor(values_.size());
+      for (const Hit& hit : std::move(search.hits).Sorted()) {
+        points_.Vector(hit.row).CopyRow(0, donor.data());
+        for (size_t i = 0; i < donor.size(); ++i) values_[i] = std::isnan(values_[i]) ? donor[i] : values_[i];
+      }
+      Keep(VectorsView::Of(values_, values_.size()), kNoRow, probes);
     }
     return probes;
   }
 
  private:
+  void Keep(VectorsView vector, uint32_t hidden, Probes& probes) const {
+    Query query(vector, 0, distance_);
+    if (query.Check().ok()) probes.push_back({std::move(query), hidden});
+  }
+
   size_t Below(size_t end) { return std::uniform_int_distribution<size_t>(0, end - 1)(random_); }
   uint32_t AnyRow() { return Below(points_.size()); }
 
@@ -113,6 +152,8 @@ std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& d
   for (const Damage damage : {Damage::kNone, Damage::kScattered, Damage::kRuns, Damage::kCopy, Damage::kCross}) {
     FindTruth(points, kinds.emplace_back(maker.Make(damage, count)), limit, execution);
   }
+  if (points.most_holes() > 0)
+    FindTruth(points, kinds.emplace_back(maker.MakeMended(count, execution)), limit, execution);
   std::erase_if(kinds, [](const Probes& kind) { return kind.empty(); });
   return kinds;
 }
@@ -124,9 +165,7 @@ Probes UserProbes(VectorsView queries, const ResolvedDistance& distance) {
 }
 
 void FindTruth(const PointSet& points, Probes& probes, size_t limit, const Execution& execution) {
-  std::vector<Search> searches;
-  for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden});
-  Scan(points, Pointers(searches), execution);
+  std::vector<Search> searches = ScanFor(points, probes, limit, execution);
   for (size_t i = 0; i < probes.size(); ++i) {
     for (const Hit& hit : std::move(searches[i].hits).Sorted()) probes[i].truth.push_back(hit.score);
   }

@@ -28,7 +28,8 @@ Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, 
 
 // The kinds of query that a segment must be ready for, made from its own points: near neighbours
 // with the point left out, clean, with scattered damage and with runs of extreme values; damaged
-// copies whose original is stored; and crosses of two points, which are near neither. Each comes with its `limit` best
+// copies whose original is stored; crosses of two points, which are near neither; and completed
+// copies of any points that have holes. Each comes with its `limit` best
 // scores.
 std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
                                const Execution& execution);

@@ -24,8 +24,7 @@ constexpr size_t kSmallestSliceBytes = size_t{2} << 20;
 // Any cap is correct. This one serves until there are hits to take a better one from.
 constexpr uint8_t kFirstCap = 48;
 constexpr double kCutOverUsualGap = 3;
-// By this many rows, a useful bound has ruled out most of them.
-constexpr size_t kTrialRows = 2048;
+// After a first block and this many rows for each hit, a useful bound rules out most rows.
 constexpr size_t kTrialRowsPerHit = 48;
 
 struct Range {
@@ -49,8 +48,11 @@ bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
 // One pass of several searches over blocks of rows.
 class Pass {
  public:
-  Pass(const PointSet& points, const Coding& coding, std::span<Search* const> searches) : codes_(coding.codes) {
-    for (Search* search : searches) Settle(coded_.emplace_back(points, coding, *search, kFirstCap), survivors_[0]);
+  Pass(const PointSet& points, const Coding& coding, std::span<Search* const> searches,
+       const Cancellation& cancellation)
+      : codes_(coding.codes) {
+    for (Search* search : searches)
+      Settle(coded_.emplace_back(points, coding, *search, kFirstCap, cancellation), survivors_[0]);
     const auto plain = static_cast<size_t>(
         std::ranges::partition(coded_, [](const CodedSearch& coded) { return coded.capped().term() != Term::kLevel; })
             .begin() -
@@ -70,13 +72,13 @@ class Pass {
     for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += block.end - block.first;
   }
 
-  // The searches by the coding that suits them, judging by the `rows` visited. A bound that lets many
+  // The searches by the coding that suits them, judging by the rows so far. A bound that lets over `too_many`
   // through while the hits keep gaps beyond the coded range is blind to spikes, and needs wider codes.
-  std::map<const Coding*, std::vector<Search*>> ByCoding(const PointSet& points, size_t rows) const {
+  std::map<const Coding*, std::vector<Search*>> ByCoding(const PointSet& points, size_t too_many) const {
     std::map<const Coding*, std::vector<Search*>> searches;
     for (const CodedSearch& coded : coded_) {
       const TopHits& hits = coded.search().hits;
-      const bool blind = hits.full() && 2 * coded.survivors() > rows;
+      const bool blind = hits.full() && coded.survivors() > too_many;
       searches[&points.CodingFor(blind ? hits.worst().score.cut / coded.query().step() : 0)].push_back(&coded.search());
     }
     return searches;
@@ -137,17 +139,17 @@ void ScanSlice(const PointSet& points, std::span<Search* const> searches, size_t
       pass.Visit({first, std::min(first + rows, points.size())});
     }
   };
-  Pass pass(points, points.coding(), searches);
-  const size_t trial_blocks = DivideUp(kTrialRows + (kTrialRowsPerHit * searches[0]->hits.limit()), rows);
+  Pass pass(points, points.coding(), searches, cancellation);
+  const size_t trial_blocks = 1 + DivideUp(kTrialRowsPerHit * searches[0]->hits.limit(), rows);
   const size_t next_turn = slice + (trial_blocks * slices);
   run(pass, slice, std::min(next_turn, blocks));
-  const auto suited = pass.ByCoding(points, 2 * next_turn < blocks ? trial_blocks * rows : SIZE_MAX);
+  const auto suited = pass.ByCoding(points, 2 * next_turn < blocks ? (trial_blocks + 1) * rows / 2 : SIZE_MAX);
   const bool go_on = suited.size() == 1 && suited.contains(&points.coding());
   if (go_on) run(pass, next_turn, blocks);
   pass.Finish();
   if (go_on) return;
   for (const auto& [coding, some] : suited) {
-    Pass rest(points, *coding, some);
+    Pass rest(points, *coding, some, cancellation);
     run(rest, next_turn, blocks);
     rest.Finish();
   }

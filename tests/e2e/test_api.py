@@ -90,8 +90,9 @@ def test_settings_come_back_as_given(server, distance):
 def test_life_of_a_collection(server):
     created = create(server, "b", dimension=100)
     assert created.settings == pb.CollectionSettings(
-        dimension=100, element_type=pb.ELEMENT_TYPE_FLOAT32, distance={"p": 1, "ignore": 5},
+        dimension=100, element_type=pb.ELEMENT_TYPE_FLOAT32, distance={"p": 1},
         index={"delta": 0.15, "profile": pb.PROFILE_FAST})
+    assert created.ignore == 5
     assert (created.name, created.points, created.indexing, created.indexing_progress) == ("b", 0, False, 1)
     assert server.describe("b") == created
     assert found(search(server, "b", [0] * 100)) == []

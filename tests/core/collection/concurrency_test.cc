@@ -65,6 +65,17 @@ TEST(Concurrency, DroppingACollectionEndsItsBuild) {
   EXPECT_EQ(collection->Describe().indexed_points, 0);
 }
 
+TEST(Concurrency, CancellationStopsABudgetedSearchBetweenPairs) {
+  Random random(5);
+  Catalog catalog({});
+  const Table points = NoiseTable(random, 400, 8);
+  const auto collection = Load(catalog, points, 1);
+  int polls = 0;
+  const SearchOptions options{.limit = 400, .distance = {.costs = {std::vector(8, 0.3)}}};
+  EXPECT_FALSE(collection->Search(points.View().Rows(0, 1), options, Cancellation([&] { return ++polls > 10; })).ok());
+  EXPECT_LE(collection->Describe().evaluations.exact, 10);
+}
+
 TEST(Concurrency, CancellationStopsSearchesAndTunings) {
   Random random(4);
   const Table points = SmoothTable(random, 4000, 16);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/collection/catalog.h"
 #include "tests/core/datasets.h"
@@ -167,6 +168,15 @@ TEST(Recall, HoldsUnderEveryDistance) {
     EXPECT_GE(RecallOf(*collection, queries, indexed), 0.95);
     EXPECT_GT(std::ranges::count(SearchEach(*collection, queries, indexed), false, &SearchResult::exact), 90);
   }
+}
+
+TEST(Recall, HoldsWhenTheBestMatchIsOneOfAFewIncompletePoints) {
+  Random random(10);
+  Table points = SmoothTable(random, kRows, 48);
+  const Table queries = DamagedCopies(random, {48, {points.values.begin(), points.values.begin() + 240 * 48}}, 300, 0);
+  for (size_t i = 0; i < size_t{240} * 48; ++i) points.values[i] = i % 48 < 21 ? NAN : points.values[i];
+  Catalog catalog(EagerEngine());
+  EXPECT_GE(RecallOf(*Load(catalog, points, 2), queries, {.limit = 1}), 0.95);
 }
 
 TEST(Recall, PointsThatAreMostlyMissingCanBeIndexedAndSearched) {
