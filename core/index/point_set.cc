@@ -82,7 +82,7 @@ void PointSet::Encode(Coding& coding) const {
 const Coding& PointSet::CodingFor(double steps) const {
   // From a value in the middle of the range, a saturated one is half the codes away.
   const double stretch = steps / (UINT8_MAX / 2.0);
-  if (stretch <= 1 || floats_.empty()) return coding_;
+  if (stretch <= Wider::kStretches[0] / 2 || floats_.empty()) return coding_;
   const size_t level = stretch <= 2 * Wider::kStretches[0] ? 0 : 1;
   std::optional<Coding>& coding = wider_->codings[level];
   std::call_once(wider_->made[level], [&] {

@@ -15,7 +15,7 @@ enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy, kCross };
 
 std::vector<Search> ScanFor(const PointSet& points, const Probes& probes, size_t limit, const Execution& execution) {
   std::vector<Search> searches;
-  for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden});
+  for (const Probe& probe : probes) searches.push_back({&probe.query, TopHits(limit), probe.hidden, true});
   Scan(points, Pointers(searches), execution);
   return searches;
 }

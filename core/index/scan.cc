@@ -78,7 +78,7 @@ class Pass {
     std::map<const Coding*, std::vector<Search*>> searches;
     for (const CodedSearch& coded : coded_) {
       const TopHits& hits = coded.search().hits;
-      const bool blind = hits.full() && coded.survivors() > too_many;
+      const bool blind = hits.full() && coded.survivors() > too_many && !coded.search().is_probe;
       searches[&points.CodingFor(blind ? hits.worst().score.cut / coded.query().step() : 0)].push_back(&coded.search());
     }
     return searches;
@@ -161,7 +161,8 @@ void ScanInSlices(const PointSet& points, std::span<Search* const> searches, siz
   std::vector<std::vector<Search>> partial(slices);
   execution.workers.ForEach(slices, [&](size_t slice) {
     for (const Search* search : searches) {
-      partial[slice].push_back({search->query, TopHits(search->hits.limit(), search->hits.reach()), search->hidden});
+      partial[slice].push_back(
+          {search->query, TopHits(search->hits.limit(), search->hits.reach()), search->hidden, search->is_probe});
     }
     ScanSlice(points, Pointers(partial[slice]), slice, slices, execution.cancellation);
   });

@@ -33,6 +33,8 @@ struct Search {
   TopHits hits;
   // A row to treat as absent from the segment at hand.
   uint32_t hidden = kNoRow;
+  // Probes are damaged on purpose, and must not make a segment keep wider codes that no user needs.
+  bool is_probe = false;
   // Cleared once a segment is answered from its index, or a distance that matters is inexact.
   bool exact = true;
   Evaluations evaluations;

@@ -71,7 +71,7 @@ double Trial::TimeScan(size_t queries, size_t together) const {
   std::vector<Search> searches;
   for (size_t i = 0; i < queries; ++i) {
     const Probe& probe = *probes_[i * probes_.size() / queries];
-    searches.push_back({&probe.query, TopHits(limit_), probe.hidden});
+    searches.push_back({&probe.query, TopHits(limit_), probe.hidden, true});
   }
   const std::vector<Search*> pointers = Pointers(searches);
   const double start = ThreadSeconds();
@@ -82,7 +82,7 @@ double Trial::TimeScan(size_t queries, size_t together) const {
 }
 
 Outcome Trial::Run(const Plan& plan, const Probe& probe) const {
-  Search search{&probe.query, TopHits(limit_), probe.hidden};
+  Search search{&probe.query, TopHits(limit_), probe.hidden, true};
   if (!SearchIndex(points_, index_, plan, search, {Workers::Serial(), execution_.cancellation})) {
     return {.recall = 1, .reach = kScanned};
   }
