@@ -65,8 +65,11 @@ std::vector<TunedSegment> AddTuning(Snapshot& snapshot, const std::shared_ptr<co
 
 }  // namespace
 
-SegmentList::SegmentList(const CollectionSettings& settings, ResolvedDistance distance, const MergeTimes& times)
-    : settings_(settings), distance_(std::move(distance)), times_(times), snapshot_(std::make_shared<Snapshot>()) {}
+SegmentList::SegmentList(CollectionSettings settings, ResolvedDistance distance, const MergeTimes& times)
+    : settings_(std::move(settings)),
+      distance_(std::move(distance)),
+      times_(times),
+      snapshot_(std::make_shared<Snapshot>()) {}
 
 std::shared_ptr<const Snapshot> SegmentList::snapshot() const {
   const std::scoped_lock lock(state_mutex_);

@@ -44,7 +44,7 @@ struct IndexingState {
 // only one thread may call Build.
 class SegmentList {
  public:
-  SegmentList(const CollectionSettings& settings, ResolvedDistance distance, const MergeTimes& times);
+  SegmentList(CollectionSettings settings, ResolvedDistance distance, const MergeTimes& times);
 
   std::shared_ptr<const Snapshot> snapshot() const;
   IndexingState indexing() const;

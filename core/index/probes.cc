@@ -132,7 +132,7 @@ class ProbeMaker {
   }
 
   const PointSet& points_;
-  ResolvedDistance distance_;
+  const ResolvedDistance& distance_;
   std::mt19937_64 random_;
   std::vector<float> values_;
 };

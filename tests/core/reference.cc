@@ -8,7 +8,7 @@
 namespace robustnn::testing {
 namespace {
 
-// Long doubles hold any power of any gap.
+// NOLINTBEGIN(google-runtime-float): only long doubles hold any power of any gap.
 double Norm(std::span<const double> gaps, double p) {
   if (p == 1 || p == 2) {
     double sum = 0;
@@ -40,6 +40,8 @@ double BestNorm(const std::vector<double>& gaps, const std::vector<double>& pric
   }
   return static_cast<double>(std::pow(best, 1.0L / p));
 }
+
+// NOLINTEND(google-runtime-float)
 
 }  // namespace
 

@@ -56,8 +56,8 @@ TEST(Knapsack, FindsTheBestChoiceAndWithoutStepsOneWithinTwiceIt) {
 }
 
 TEST(Knapsack, FewDistinctPricesNeedFewStepsEvenWhenValuesFollowThem) {
-  std::vector<KnapsackItem> items;
-  for (size_t i = 0; i < 200; ++i) items.push_back(i % 2 == 0 ? KnapsackItem{4, 4} : KnapsackItem{6, 6});
+  std::vector<KnapsackItem> items(100, {4, 4});
+  items.resize(200, {6, 6});
   EXPECT_TRUE(SolveKnapsack(items, 101, 0, 100'000));
   EXPECT_EQ(Left(items, 101), 900);
 }

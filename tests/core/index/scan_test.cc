@@ -66,6 +66,13 @@ TEST(ExactSearch, EqualsASortOfAllPoints) {
   });
 }
 
+bool AnyRefused(const Table& queries, const ResolvedDistance& distance) {
+  for (size_t row = 0; row < queries.rows(); ++row) {
+    if (!Query(queries.View(), row, distance).Check().ok()) return true;
+  }
+  return false;
+}
+
 // The collection's own distance shapes the codes, and the search's decides the bound.
 TEST(ExactSearch, AgreesWithTheReferenceUnderAnyOptions) {
   ForEachTargetAndSeed(120, [](Random& random) {
@@ -91,9 +98,7 @@ TEST(ExactSearch, AgreesWithTheReferenceUnderAnyOptions) {
     const auto collection = catalog.Create("test", settings).value();
     AddInBatches(random, points, *collection);
     const auto results = collection->Search(queries.View(), options);
-    bool refused = false;
-    for (size_t row = 0; row < queries.rows(); ++row)
-      refused = refused || !Query(queries.View(), row, *distance).Check().ok();
+    const bool refused = AnyRefused(queries, *distance);
     ASSERT_EQ(results.ok(), !refused);
     for (size_t row = 0; !refused && row < queries.rows(); ++row) {
       ExpectNearest((*results)[row], queries.Row(row), points, *distance, options.limit,
