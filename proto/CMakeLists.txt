@@ -32,6 +32,8 @@ robustnn_proto_library(robustnn_proto
   MESSAGES
     robustnn/v1/collections.proto
     robustnn/v1/distance.proto
+    robustnn/v1/operations.proto
+    robustnn/v1/payload.proto
     robustnn/v1/points.proto
     robustnn/v1/search.proto
     robustnn/v1/vectors.proto

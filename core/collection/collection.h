@@ -3,119 +3,88 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/collection/indexer.h"
+#include "core/collection/collection_info.h"
+#include "core/collection/engine.h"
+#include "core/collection/point_reads.h"
+#include "core/collection/schema.h"
 #include "core/collection/search_options.h"
 #include "core/collection/search_result.h"
+#include "core/collection/searcher.h"
 #include "core/collection/segment_list.h"
-#include "core/collection/settings.h"
-#include "core/index/guarantee.h"
-#include "core/index/search.h"
 #include "core/runtime/cancellation.h"
-#include "core/runtime/workers.h"
+#include "core/storage/store.h"
 
 namespace robustnn {
 
-struct CollectionInfo {
-  std::string name;
-  CollectionSettings settings;  // With the defaults filled in, but for `ignore`.
-  uint32_t ignore = 0;          // For a query that lacks nothing.
+struct Upserted {
+  // The distinct ids, and how many of them the collection already had.
   size_t points = 0;
-  size_t indexed_points = 0;
-  size_t segments = 0;
-  size_t embeddings = 0;
-  size_t memory_bytes = 0;
-  bool indexing = false;
-  double indexing_progress = 1;
-  std::string indexing_error;
-  // On behalf of searches, since the collection was created.
-  Evaluations evaluations;
-  // Set under the guaranteed profile.
-  std::optional<Guarantee> guarantee;
+  size_t replaced = 0;
 };
 
-struct EngineOptions {
-  // Threads that searches may use at once, callers included. Index builds use as many again, at low priority.
-  size_t threads = 1;
-  MergeTimes times;
-  // A guaranteed collection estimated to need more than this is refused.
-  size_t memory_bytes = SIZE_MAX;
-};
-
-// What a catalogue's collections share.
-struct Engine {
-  explicit Engine(const EngineOptions& given) : options(given), workers(given.threads), indexer(given.threads) {}
-
-  const EngineOptions options;
-  Workers workers;
-  Indexer indexer;
-};
-
-// Named points with one dimension and a default distance. Thread-safe. Every method checks its
-// arguments, and a cancelled call returns CANCELLED.
+// Points with one dimension and a default distance. Thread-safe. Every method checks its arguments,
+// and a cancelled call returns CANCELLED, having changed nothing. A write is all or nothing, and is
+// durable and visible on return. A read sees the points as they were at one moment.
 class Collection {
  public:
-  static absl::StatusOr<std::shared_ptr<Collection>> Create(const std::string& name, const CollectionSettings& settings,
-                                                            const std::shared_ptr<Engine>& engine);
+  // For the catalogue, which owns `store` and closes `segments` before destroying it.
+  Collection(CollectionKey key, std::shared_ptr<SegmentList> segments, std::shared_ptr<Engine> engine, Store& store);
 
-  const CollectionSettings& settings() const { return settings_; }
-  const CoordinateNames& names() const { return names_; }
+  const CollectionSettings& settings() const { return schema_.settings; }
+  const CoordinateNames& names() const { return schema_.names; }
 
-  // Stores all the points or none. They are searchable on return.
-  absl::Status Add(std::vector<std::string> ids, VectorsView vectors);
+  // `payloads` is empty or has one for each id. The last point with an id wins. Waits while indexing
+  // is far behind.
+  absl::StatusOr<Upserted> Upsert(std::vector<std::string> ids, VectorsView vectors,
+                                  std::span<const Payload> payloads = {}, const Cancellation& cancellation = {});
+  // Both return how many points were there.
+  absl::StatusOr<size_t> Delete(std::vector<std::string> ids);
+  absl::StatusOr<size_t> DeleteMatching(const Filter& filter, const Cancellation& cancellation = {});
 
-  // One result for each query, all from the same snapshot of the points.
+  absl::StatusOr<FoundPoints> Get(std::span<const std::string> ids, ReadOptions read = {}) const;
+  absl::StatusOr<size_t> Count(const std::optional<Filter>& filter = {}, const Cancellation& cancellation = {}) const;
+  absl::StatusOr<Page> Scroll(const ScrollOptions& options, const Cancellation& cancellation = {}) const;
+
+  // One result for each query.
   absl::StatusOr<std::vector<SearchResult>> Search(VectorsView queries, const SearchOptions& options,
                                                    const Cancellation& cancellation = {}) const;
+  // Searches with the vector of each stored point, leaving that point out. NOT_FOUND if one is absent.
+  absl::StatusOr<std::vector<SearchResult>> SearchByIds(std::span<const std::string> ids, const SearchOptions& options,
+                                                        const Cancellation& cancellation = {}) const;
 
   // Measures the index on `queries`, for later searches with the distance and limit of `options`.
   absl::StatusOr<std::vector<TunedSegment>> Tune(VectorsView queries, const SearchOptions& options,
                                                  const Cancellation& cancellation = {});
 
+  // Without the names, which the catalogue adds.
   CollectionInfo Describe() const;
 
   // Blocks until `indexing` is false.
   void WaitUntilIndexed() const { segments_->WaitUntilIndexed(); }
 
-  // Ends indexing for good. Searches still work.
-  void Close() { segments_->Close(); }
+  // The points and tunings as they are now, for as long as the caller holds them.
+  std::shared_ptr<const Contents> contents() const { return segments_->contents(); }
+  const Schema& schema() const { return schema_; }
 
  private:
-  Collection(std::string name, const CollectionSettings& settings, CoordinateNames names, ResolvedDistance distance,
-             std::shared_ptr<Engine> engine);
+  absl::Status CheckOpen() const;
+  absl::StatusOr<MemoryBudget::Claim> ClaimRoom(const PointBatch& points);
 
-  absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
-  // That of one segment holding at least `points`.
-  Guarantee GuaranteeAt(size_t points) const;
-  absl::Status CheckRoomFor(size_t points) const;
-  absl::StatusOr<ResolvedDistance> Bicriteria(const ResolvedDistance& distance, const Snapshot& snapshot) const;
-  Plan PlanFor(const Segment& segment, const SearchOptions& options, const Demand& demand) const;
-  void SearchSnapshot(const Snapshot& snapshot, std::span<const Query> queries, const SearchOptions& options,
-                      const Demand& demand, const Cancellation& cancellation, std::vector<SearchResult>& results) const;
-
-  const std::string name_;
-  const CoordinateNames names_;
-  const ResolvedDistance distance_;
-  const CollectionSettings settings_;
+  const CollectionKey key_;
   const std::shared_ptr<Engine> engine_;
   const std::shared_ptr<SegmentList> segments_;
-
-  std::mutex ids_mutex_;
-  absl::flat_hash_set<std::string> ids_;
-  std::atomic<size_t> ids_bytes_ = 0;
-
-  mutable std::mutex evaluations_mutex_;
-  mutable Evaluations evaluations_;
+  const Schema& schema_;  // Owned by `segments_`.
+  Store& store_;
+  Searcher searcher_;
+  WritePacer pacer_;
 };
 
 }  // namespace robustnn

@@ -11,7 +11,17 @@ inline constexpr size_t kMessageBytes = size_t{64} << 20;
 inline constexpr size_t kDimension = 65'536;
 inline constexpr size_t kNameBytes = 128;
 inline constexpr size_t kIdBytes = 512;
+// As stored.
+inline constexpr size_t kPayloadBytes = size_t{64} << 10;
+inline constexpr size_t kFieldBytes = 256;
+// Points or ids in one call.
+inline constexpr size_t kBatchPoints = 1'000'000;
+inline constexpr size_t kFilterDepth = 16;
+inline constexpr size_t kFilterConditions = 1000;
+// Values and ids, over the whole filter.
+inline constexpr size_t kFilterValues = 1'000'000;
 inline constexpr size_t kCollections = 10'000;
+inline constexpr size_t kAliases = 10'000;
 // A graph search packs a row number into 31 bits.
 inline constexpr size_t kPoints = 2'000'000'000;
 inline constexpr double kDelta = 0.35;

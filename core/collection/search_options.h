@@ -6,6 +6,7 @@
 
 #include "core/distance/distance.h"
 #include "core/index/plan.h"
+#include "core/records/filter.h"
 
 namespace robustnn {
 
@@ -23,6 +24,8 @@ struct SearchOptions {
   bool explain = false;
   // Rank after dropping as much as the guaranteed profile's promise allows.
   bool bicriteria = false;
+  std::optional<Filter> filter;
+  bool with_payload = false;
 };
 
 }  // namespace robustnn

@@ -8,6 +8,7 @@
 
 #include "core/distance/distance.h"
 #include "core/index/search.h"
+#include "core/records/payload.h"
 #include "core/runtime/cancellation.h"
 
 namespace robustnn {
@@ -21,6 +22,8 @@ struct Neighbor {
   double within_factor = 1;
   // With `explain`: largest gap first, and none of 0.
   std::vector<DroppedCoordinate> dropped;
+  // With `with_payload`.
+  EncodedPayload payload;
 };
 
 struct SearchResult {

@@ -1,0 +1,29 @@
+#include "core/records/point_batch.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <utility>
+
+#include "core/runtime/page_allocator.h"
+
+namespace robustnn {
+
+void PointBatch::Add(std::string id, VectorsView vector, EncodedPayload payload) {
+  ids.push_back(std::move(id));
+  payloads.push_back(std::move(payload));
+  if (dimension == 0) return;
+  if (vector.type == type) {
+    data.append(static_cast<const char*>(vector.data), vector.row_bytes());
+    return;
+  }
+  const std::span values = ThreadScratch<float, PointBatch>(dimension);
+  vector.CopyRow(0, values.data());
+  if (type == ElementType::kFloat32) {
+    data.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  } else {
+    std::ranges::transform(values, std::back_inserter(data), [](float value) { return static_cast<uint8_t>(value); });
+  }
+}
+
+}  // namespace robustnn

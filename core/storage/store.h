@@ -1,0 +1,54 @@
+#ifndef ROBUSTNN_CORE_STORAGE_STORE_H_
+#define ROBUSTNN_CORE_STORAGE_STORE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/runtime/cancellation.h"
+#include "core/storage/change.h"
+
+namespace robustnn {
+
+// Of everything that cannot be rebuilt: a store's keys and values, settings, tunings and snapshots.
+inline constexpr uint32_t kFormatVersion = 1;
+
+// What a store keeps up to date. It is called from one thread at a time, and never throws.
+class Follower {
+ public:
+  virtual ~Follower() = default;
+
+  // Returns how many points the change replaced or deleted.
+  virtual size_t Apply(Change change) = 0;
+
+  // Says that some of what is stored for a collection cannot be read.
+  virtual void Lose(CollectionKey key, const absl::Status& cause) = 0;
+};
+
+// The truth about a catalogue. It puts changes in one order, makes them last, and only then hands
+// them to its follower. Thread-safe.
+class Store {
+ public:
+  using Decision = absl::FunctionRef<absl::StatusOr<Change>()>;
+
+  virtual ~Store() = default;
+
+  // Replays what is stored: for each collection its creation, its tunings and its points, each id
+  // once, and then the aliases. Every later change goes to `follower` too. Call it once, first.
+  virtual absl::Status Follow(Follower& follower, const Cancellation& cancellation) = 0;
+
+  // Returns once the change is durable and applied, with what the follower returned. NOT_FOUND if its
+  // collection has been dropped, and RESOURCE_EXHAUSTED if the disk is full. A change that fails is
+  // not applied, though it may prove to be stored, whole, at the next start.
+  virtual absl::StatusOr<size_t> Commit(Change change) = 0;
+
+  // Likewise for the change that `decide` returns, or else its error. It runs on the calling thread
+  // once every earlier change has been applied, and no other change comes between.
+  virtual absl::StatusOr<size_t> Decide(Decision decide) = 0;
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_STORAGE_STORE_H_
