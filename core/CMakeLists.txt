@@ -1,14 +1,31 @@
+find_package(cereal REQUIRED)
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(robustnn_core STATIC
   collection/catalog.cc
   collection/checks.cc
   collection/collection.cc
+  collection/contents.cc
+  collection/index_files.cc
   collection/indexer.cc
+  collection/memory_budget.cc
   collection/merge_policy.cc
+  collection/point_reads.cc
+  collection/reassembly.cc
+  collection/record_checks.cc
+  collection/replica.cc
+  collection/schema.cc
   collection/search_result.cc
+  collection/searcher.cc
+  collection/segment_builder.cc
   collection/segment_list.cc
+  collection/snapshot_file.cc
+  collection/snapshots.cc
+  collection/stored_forms.cc
+  collection/write_pacer.cc
   distance/budget.cc
   distance/capped_kernels.cc
   distance/capped_query.cc
@@ -34,14 +51,24 @@ add_library(robustnn_core STATIC
   index/link_repair.cc
   index/point_set.cc
   index/probes.cc
+  index/refill.cc
+  index/saved_index.cc
   index/scan.cc
   index/segment.cc
   index/segment_index.cc
   index/trial.cc
   index/twins.cc
   index/walker.cc
+  records/id_column.cc
+  records/matching.cc
+  records/payload.cc
+  records/payload_column.cc
+  records/point_batch.cc
+  records/row_set.cc
   runtime/page_allocator.cc
-  runtime/workers.cc)
+  runtime/workers.cc
+  storage/checked_file.cc
+  storage/volatile_store.cc)
 # Highway otherwise falls back to one-lane vectors under GCC 12, which cannot hold the kernels'
 # groups of bytes. The tests run every kernel on the emulated 128-bit target.
 target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0 HWY_WANT_AVX3_DL)
@@ -49,4 +76,7 @@ target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0 HWY_WANT_AVX
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
 target_link_libraries(robustnn_core
   PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
-  PRIVATE absl::cleanup absl::strings Eigen3::Eigen fmt::fmt hwy::hwy)
+  PRIVATE absl::btree absl::cleanup absl::strings absl::time cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy
+          nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+add_subdirectory(storage)

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/collection/limits.h"
+#include "core/collection/record_checks.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 
@@ -57,20 +58,20 @@ absl::Status CheckOptions(const SearchOptions& options) {
     return Invalid("recall is {}; it must be above 0 and at most 1", recall);
   }
   if (options.radius) RETURN_IF_ERROR(CheckRange("radius", *options.radius, 0, kInfinity));
+  if (options.filter) RETURN_IF_ERROR(CheckFilter(*options.filter));
   return options.effort ? CheckEffort(*options.effort) : absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status CheckName(std::string_view name) {
+absl::Status CheckName(std::string_view name, std::string_view kind) {
   const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.'; };
   if (!name.empty() && name.size() <= limits::kNameBytes && absl::ascii_isalnum(name[0]) &&
       std::ranges::all_of(name, allowed)) {
     return absl::OkStatus();
   }
-  return Invalid(
-      "the collection name {} must be 1 to {} letters, digits, '_', '-' or '.', starting with a letter or digit",
-      Quoted(name), limits::kNameBytes);
+  return Invalid("the {} name {} must be 1 to {} letters, digits, '_', '-' or '.', starting with a letter or digit",
+                 kind, Quoted(name), limits::kNameBytes);
 }
 
 absl::Status CheckSettings(const CollectionSettings& settings) {
@@ -87,14 +88,13 @@ absl::Status CheckSettings(const CollectionSettings& settings) {
   return Invalid("delta is {}; it must be above 0 and at most {}", settings.delta, most);
 }
 
-absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, const CollectionSettings& settings) {
+absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, size_t payloads,
+                         const CollectionSettings& settings) {
   if (ids.size() != vectors.count) return Invalid("the batch has {} ids but {} vectors", ids.size(), vectors.count);
-  if (ids.empty()) return Invalid("the batch has no points");
-  for (size_t row = 0; row < ids.size(); ++row) {
-    if (ids[row].empty() || ids[row].size() > limits::kIdBytes) {
-      return Invalid("the id of point {} has {} bytes; it must have 1 to {}", row, ids[row].size(), limits::kIdBytes);
-    }
+  if (payloads != 0 && payloads != ids.size()) {
+    return Invalid("the batch has {} ids but {} payloads; send one for each, or none", ids.size(), payloads);
   }
+  RETURN_IF_ERROR(CheckIds(ids));
   RETURN_IF_ERROR(CheckDimension("point " + Quoted(ids[0]), vectors, settings.dimension));
   const bool narrowed = settings.element_type == ElementType::kUint8 && vectors.type != ElementType::kUint8;
   return narrowed ? CheckBytes(ids, vectors) : absl::OkStatus();
@@ -124,6 +124,7 @@ absl::Status CheckQuery(const Query& query, size_t row, size_t count) {
 
 absl::Status CheckTune(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings) {
   if (options.exact || options.effort) return Invalid("tuning chooses the effort itself; leave exact and effort unset");
+  if (options.filter) return Invalid("filtered searches do not use tunings; leave the filter unset");
   if (settings.profile == Profile::kGuaranteed) return Invalid("the guaranteed profile has no effort to tune");
   RETURN_IF_ERROR(CheckSearch(queries, options, settings));
   return CheckRange("the number of tuning queries", queries.count, limits::kFewestTuneQueries, limits::kTuneQueries);

@@ -15,10 +15,11 @@
 // What callers may ask. Each check returns INVALID_ARGUMENT with the field, its value and the limit.
 namespace robustnn {
 
-absl::Status CheckName(std::string_view name);
+absl::Status CheckName(std::string_view name, std::string_view kind = "collection");
 // All but the distance and the coordinate names.
 absl::Status CheckSettings(const CollectionSettings& settings);
-absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, const CollectionSettings& settings);
+absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, size_t payloads,
+                         const CollectionSettings& settings);
 absl::Status CheckSearch(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings);
 absl::Status CheckTune(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings);
 // `query` is row `row` of `count`.

@@ -3,206 +3,206 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/collection/checks.h"
 #include "core/collection/limits.h"
+#include "core/collection/record_checks.h"
+#include "core/collection/segment_builder.h"
+#include "core/collection/stored_forms.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 
 namespace robustnn {
 namespace {
 
-// Queries in progress at once. More would share no more work, and hold more memory.
-constexpr size_t kRoundQueries = 2048;
-
-CollectionSettings WithDefaults(CollectionSettings settings, const ResolvedDistance& resolved) {
-  Distance& distance = settings.distance;
-  distance.p = resolved.p;
-  if (resolved.costs) distance.budget = resolved.costs->given_budget();
-  return settings;
+absl::Status CheckNotCancelled(const Cancellation& cancellation) {
+  return cancellation.Requested() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
 }
 
-absl::Status CheckDistinct(std::span<const std::string> ids) {
-  absl::flat_hash_set<absl::string_view> seen(ids.size());
-  for (const std::string& id : ids) {
-    if (!seen.insert(id).second) {
-      return absl::InvalidArgumentError(fmt::format("the id {} stands twice in the batch", Quoted(id)));
-    }
-  }
-  return absl::OkStatus();
+// Whether each id stands for the last time.
+std::vector<bool> LastOfEach(std::span<const std::string> ids) {
+  absl::flat_hash_set<absl::string_view> later(ids.size());
+  std::vector<bool> last(ids.size());
+  for (size_t row = ids.size(); row-- > 0;) last[row] = later.insert(ids[row]).second;
+  return last;
 }
 
-// The queries from `first` on, as many as one round takes.
-absl::StatusOr<std::vector<Query>> Prepare(VectorsView vectors, size_t first, const ResolvedDistance& distance) {
-  std::vector<Query> queries;
-  queries.reserve(std::min(kRoundQueries, vectors.count - first));
-  for (size_t row = first; row < std::min(first + kRoundQueries, vectors.count); ++row) {
-    RETURN_IF_ERROR(CheckQuery(queries.emplace_back(vectors, row, distance), row, vectors.count));
+absl::StatusOr<PointBatch> MakeBatch(const Schema& schema, std::vector<std::string> ids, VectorsView vectors,
+                                     std::span<const Payload> payloads) {
+  PointBatch batch = schema.EmptyBatch();
+  batch.data.reserve(ids.size() * batch.vectors().row_bytes());
+  const std::vector<bool> last = LastOfEach(ids);
+  for (size_t row = 0; row < ids.size(); ++row) {
+    ASSIGN_OR_RETURN(EncodedPayload payload,
+                     payloads.empty() ? EncodedPayload() : CheckAndEncode(payloads[row], ids[row]));
+    if (last[row]) batch.Add(std::move(ids[row]), vectors.Rows(row, 1), std::move(payload));
   }
-  return queries;
+  return batch;
+}
+
+// The slot of the tuning that this one makes obsolete, or a free one, or that of the oldest.
+uint8_t SlotFor(const Tuning& tuning, const Contents& contents) {
+  for (const auto& [slot, kept] : contents.tunings) {
+    if (tuning.Replaces(*kept)) return slot;
+  }
+  if (contents.tunings.size() < limits::kTunings) return contents.tunings.size();
+  return std::ranges::min_element(contents.tunings, {}, [](const auto& entry) { return entry.second->stamp; })->first;
 }
 
 }  // namespace
 
-Collection::Collection(std::string name, const CollectionSettings& settings, CoordinateNames names,
-                       ResolvedDistance distance, std::shared_ptr<Engine> engine)
-    : name_(std::move(name)),
-      names_(std::move(names)),
-      distance_(std::move(distance)),
-      settings_(WithDefaults(settings, distance_)),
+Collection::Collection(CollectionKey key, std::shared_ptr<SegmentList> segments, std::shared_ptr<Engine> engine,
+                       Store& store)
+    : key_(key),
       engine_(std::move(engine)),
-      segments_(std::make_shared<SegmentList>(settings, distance_, engine_->options.times)) {}
+      segments_(std::move(segments)),
+      schema_(segments_->schema()),
+      store_(store),
+      searcher_(schema_, engine_->workers),
+      pacer_(engine_->options.tail, schema_.settings.dimension) {}
 
-absl::StatusOr<std::shared_ptr<Collection>> Collection::Create(const std::string& name,
-                                                               const CollectionSettings& settings,
-                                                               const std::shared_ptr<Engine>& engine) {
-  RETURN_IF_ERROR(CheckSettings(settings));
-  ASSIGN_OR_RETURN(CoordinateNames names, CoordinateNames::Create(settings.dimension, settings.coordinate_names));
-  ASSIGN_OR_RETURN(ResolvedDistance distance, Resolve(settings.distance, names));
-  std::shared_ptr<Collection> collection(new Collection(name, settings, std::move(names), std::move(distance), engine));
-  RETURN_IF_ERROR(collection->CheckRoomFor(settings.expected_points));
-  return collection;
-}
+absl::Status Collection::CheckOpen() const { return segments_->closed() ? CollectionDropped() : absl::OkStatus(); }
 
-Guarantee Collection::GuaranteeAt(size_t points) const {
-  return GuaranteeFor(std::max(points, kFewestIndexedPoints), settings_.dimension, distance_, settings_.delta,
-                      settings_.epsilon);
-}
-
-absl::Status Collection::CheckRoomFor(size_t points) const {
-  if (points > limits::kPoints) {
+absl::Status Collection::Reserve(size_t rows, size_t record_bytes, MemoryBudget::Claim& claim) const {
+  const std::shared_ptr<const Contents> now = contents();
+  if (now->rows() + rows > limits::kPoints) {
     return absl::ResourceExhaustedError(fmt::format("a collection holds at most {} points", limits::kPoints));
   }
-  if (settings_.profile != Profile::kGuaranteed) return absl::OkStatus();
-  const Guarantee guarantee = GuaranteeAt(points);
-  // A merge builds the new index before it frees the old.
-  if (guarantee.memory_bytes <= engine_->options.memory_bytes / 2) return absl::OkStatus();
-  constexpr double kGibibyte = 1 << 30;
-  return absl::ResourceExhaustedError(fmt::format(
-      "the guaranteed profile needs {} embeddings and about {:.2f} GiB of memory for {} points, and twice that while "
-      "merging, but the server has {:.2f} GiB; lower delta, raise epsilon or use the fast profile",
-      guarantee.embeddings, static_cast<double>(guarantee.memory_bytes) / kGibibyte, guarantee.points,
-      static_cast<double>(engine_->options.memory_bytes) / kGibibyte));
+  return claim.Reserve(schema_.NeedFor(now->rows(), now->RecordBytes()),
+                       schema_.NeedFor(now->rows() + rows, now->RecordBytes() + record_bytes));
 }
 
-absl::Status Collection::Add(std::vector<std::string> ids, VectorsView vectors) {
-  RETURN_IF_ERROR(CheckPoints(ids, vectors, settings_));
-  RETURN_IF_ERROR(CheckDistinct(ids));
-  PointSet points(settings_.element_type, ids, vectors, distance_);
-
-  const std::scoped_lock lock(ids_mutex_);
-  RETURN_IF_ERROR(CheckRoomFor(ids_.size() + ids.size()));
-  size_t claimed = 0;
-  absl::Cleanup release = [&] {
-    for (const std::string& id : std::span(ids).first(claimed)) ids_.erase(id);
-  };
-  for (; claimed < ids.size(); ++claimed) {
-    if (!ids_.insert(ids[claimed]).second) {
-      return absl::AlreadyExistsError(
-          fmt::format("collection {} already has a point with the id {}", Quoted(name_), Quoted(ids[claimed])));
-    }
-  }
-  segments_->Append(std::move(points));
-  std::move(release).Cancel();
-  ids_bytes_ = ids_.capacity() * (sizeof(std::string) + 1);
-  engine_->indexer.Watch(segments_);
-  return absl::OkStatus();
+absl::StatusOr<Upserted> Collection::Upsert(std::vector<std::string> ids, VectorsView vectors,
+                                            std::span<const Payload> payloads, const Cancellation& cancellation) {
+  RETURN_IF_ERROR(CheckPoints(ids, vectors, payloads.size(), settings()));
+  RETURN_IF_ERROR(CheckOpen());
+  pacer_.AwaitTurn(ids.size(), [&] { return segments_->backlog(searcher_.last_search()); }, cancellation);
+  size_t record_bytes = 0;
+  for (const std::string& id : ids) record_bytes += IdColumn::BytesFor(id);
+  for (const Payload& payload : payloads) record_bytes += PayloadColumn::BytesFor(payload);
+  MemoryBudget::Claim claim(engine_->budget);
+  RETURN_IF_ERROR(Reserve(ids.size(), record_bytes, claim));
+  ASSIGN_OR_RETURN(PointBatch batch, MakeBatch(schema_, std::move(ids), vectors, payloads));
+  RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+  Upserted upserted{.points = batch.size()};
+  ASSIGN_OR_RETURN(upserted.replaced, store_.Commit(UpsertPoints{key_, std::move(batch)}));
+  return upserted;
 }
 
-absl::StatusOr<Demand> Collection::DemandOf(const SearchOptions& options, size_t batch) const {
-  ASSIGN_OR_RETURN(ResolvedDistance distance, Resolve(options.distance, names_, distance_));
-  return Demand{std::move(distance), options.limit, options.recall.value_or(kDefaultRecall), batch};
+absl::StatusOr<size_t> Collection::Delete(std::vector<std::string> ids) {
+  RETURN_IF_ERROR(CheckIds(ids));
+  RETURN_IF_ERROR(CheckOpen());
+  return store_.Commit(DeletePoints{key_, std::move(ids)});
 }
 
-// The smallest segment needs the most dropped, and dropping more keeps every other's promise.
-absl::StatusOr<ResolvedDistance> Collection::Bicriteria(const ResolvedDistance& distance,
-                                                        const Snapshot& snapshot) const {
-  size_t smallest = snapshot.segments.empty() ? 0 : snapshot.segments[0]->size();
-  for (const auto& segment : snapshot.segments)
-    smallest = segment->sealed() ? std::min(smallest, segment->size()) : smallest;
-  const double budgets = GuaranteeAt(smallest).budgets;
-  absl::StatusOr<ResolvedDistance> stretched = distance.Stretched(budgets);
-  if (stretched.ok()) return stretched;
-  return Invalid("bicriteria drops {:.1f} times as much, so {}; raise delta or drop less", budgets,
-                 std::string(stretched.status().message()));
+absl::StatusOr<size_t> Collection::DeleteMatching(const Filter& filter, const Cancellation& cancellation) {
+  RETURN_IF_ERROR(CheckFilter(filter));
+  RETURN_IF_ERROR(CheckOpen());
+  return store_.Decide([&]() -> absl::StatusOr<Change> {
+    std::vector<std::string> ids = MatchingIds(*contents(), filter, cancellation);
+    RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+    return DeletePoints{key_, std::move(ids)};
+  });
 }
 
-Plan Collection::PlanFor(const Segment& segment, const SearchOptions& options, const Demand& demand) const {
-  if (options.effort) return {.effort = options.effort, .scan = false};
-  if (options.exact) return {};
-  if (!segment.guaranteed) return segment.PlanFor(demand).plan;
-  // The guaranteed index promises nothing about recall, or about another distance.
-  if (options.recall || demand.distance != distance_) return {};
-  return {.effort = Effort{.embedding_width = GuaranteedIndex::kWidth}, .scan = false};
+absl::StatusOr<FoundPoints> Collection::Get(std::span<const std::string> ids, ReadOptions read) const {
+  RETURN_IF_ERROR(CheckIds(ids));
+  return GetPoints(*contents(), settings(), ids, read);
+}
+
+absl::StatusOr<size_t> Collection::Count(const std::optional<Filter>& filter, const Cancellation& cancellation) const {
+  if (filter) RETURN_IF_ERROR(CheckFilter(*filter));
+  const size_t count = CountPoints(*contents(), filter, cancellation);
+  RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+  return count;
+}
+
+absl::StatusOr<Page> Collection::Scroll(const ScrollOptions& options, const Cancellation& cancellation) const {
+  RETURN_IF_ERROR(CheckRange("limit", options.limit, 1, limits::kBatchPoints));
+  if (options.filter) RETURN_IF_ERROR(CheckFilter(*options.filter));
+  Page page = ScrollPoints(*contents(), settings(), options, cancellation);
+  RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+  return page;
 }
 
 absl::StatusOr<std::vector<SearchResult>> Collection::Search(VectorsView queries, const SearchOptions& options,
                                                              const Cancellation& cancellation) const {
-  RETURN_IF_ERROR(CheckSearch(queries, options, settings_));
-  ASSIGN_OR_RETURN(const Demand demand, DemandOf(options, queries.count));
-  const Workers::Seat seat(engine_->workers);
-  const std::shared_ptr<const Snapshot> snapshot = segments_->snapshot();
-  ASSIGN_OR_RETURN(const ResolvedDistance ranking,
-                   options.bicriteria ? Bicriteria(demand.distance, *snapshot) : demand.distance);
-  std::vector<SearchResult> results;
-  results.reserve(queries.count);
-  while (results.size() < queries.count) {
-    ASSIGN_OR_RETURN(const std::vector<Query> round, Prepare(queries, results.size(), ranking));
-    SearchSnapshot(*snapshot, round, options, demand, cancellation, results);
-    if (cancellation.Requested()) return absl::CancelledError("the search was cancelled");
-  }
-  return results;
+  RETURN_IF_ERROR(CheckSearch(queries, options, settings()));
+  return searcher_.Search(*contents(), queries, {}, options, cancellation);
 }
 
-void Collection::SearchSnapshot(const Snapshot& snapshot, std::span<const Query> queries, const SearchOptions& options,
-                                const Demand& demand, const Cancellation& cancellation,
-                                std::vector<SearchResult>& results) const {
-  std::vector<robustnn::Search> searches;
-  searches.reserve(queries.size());
-  for (const Query& query : queries)
-    searches.push_back({&query, TopHits(demand.limit, options.radius.value_or(kInfinity))});
-  // The oldest segments are the largest, and their hits let the rest prune most.
-  for (const std::shared_ptr<const Segment>& segment : snapshot.segments) {
-    segment->Run(PlanFor(*segment, options, demand), searches, {engine_->workers, cancellation});
+absl::StatusOr<std::vector<SearchResult>> Collection::SearchByIds(std::span<const std::string> ids,
+                                                                  const SearchOptions& options,
+                                                                  const Cancellation& cancellation) const {
+  RETURN_IF_ERROR(CheckIds(ids));
+  RETURN_IF_ERROR(CheckSearch({.dimension = settings().dimension, .count = ids.size()}, options, settings()));
+  const std::shared_ptr<const Contents> now = contents();
+  ASSIGN_OR_RETURN(const FoundPoints found, GetPoints(*now, settings(), ids, {.payloads = false}));
+  if (!found.missing.empty()) {
+    return absl::NotFoundError(fmt::format("the collection has no point with the id {}", Quoted(found.missing[0])));
   }
-  Evaluations evaluations;
-  for (robustnn::Search& search : searches) {
-    evaluations += search.evaluations;
-    results.push_back(Conclude(std::move(search), options.explain, cancellation));
-  }
-  const std::scoped_lock lock(evaluations_mutex_);
-  evaluations_ += evaluations;
+  return searcher_.Search(*now, found.points.vectors(), now->Locate(ids), options, cancellation);
 }
 
 absl::StatusOr<std::vector<TunedSegment>> Collection::Tune(VectorsView queries, const SearchOptions& options,
                                                            const Cancellation& cancellation) {
-  RETURN_IF_ERROR(CheckTune(queries, options, settings_));
-  ASSIGN_OR_RETURN(const Demand demand, DemandOf(options, 1));
-  for (size_t first = 0; first < queries.count; first += kRoundQueries) {
-    RETURN_IF_ERROR(Prepare(queries, first, demand.distance).status());
+  RETURN_IF_ERROR(CheckTune(queries, options, settings()));
+  Tuning tuning{.stamp = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count()),
+                .type = queries.type,
+                .data = {static_cast<const char*>(queries.data), queries.count * queries.row_bytes()},
+                .distance = options.distance};
+  ASSIGN_OR_RETURN(tuning.demand, searcher_.DemandOf(options, 1));
+  for (size_t row = 0; row < queries.count; ++row) {
+    RETURN_IF_ERROR(CheckQuery(Query(queries, row, tuning.demand.distance), row, queries.count));
   }
-  const Workers::Seat seat(engine_->workers);
-  auto report = segments_->Tune(std::make_shared<Tuning>(queries, demand), {engine_->workers, cancellation});
-  if (!report) return absl::CancelledError("the tuning was cancelled");
-  return *std::move(report);
+
+  const std::shared_ptr<const Contents> now = contents();
+  std::vector<std::pair<uint64_t, Calibration>> measured;
+  std::vector<TunedSegment> report;
+  for (const auto& segment : now->segments) {
+    if (!segment->index) continue;
+    const Workers::Seat seat(engine_->workers);
+    Calibration calibration = MeasureTuning(tuning, *segment, {engine_->workers, cancellation});
+    RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+    report.push_back({segment->size(), calibration.former, ChoosePlan({}, {&calibration, 1}, tuning.demand)});
+    measured.emplace_back(segment->serial, std::move(calibration));
+  }
+  if (!measured.empty()) tuning.remoteness = measured.front().second.remoteness;
+
+  // Before the tuning, or upkeep would find the segments unmeasured and do the work again.
+  segments_->Amend([&](Contents& next) {
+    for (auto& [serial, calibration] : measured) next.Attach(serial, std::move(calibration));
+  });
+  if (absl::Status kept = Keep(tuning); !kept.ok()) {
+    segments_->Amend([&](Contents& next) { next.Detach(tuning.stamp); });
+    return kept;
+  }
+  return report;
+}
+
+absl::Status Collection::Keep(const Tuning& tuning) {
+  RETURN_IF_ERROR(CheckOpen());
+  MemoryBudget::Claim claim(engine_->budget);
+  RETURN_IF_ERROR(Reserve(0, tuning.data.size(), claim));
+  return store_.Decide([&] { return PutTuning{key_, SlotFor(tuning, *contents()), EncodeTuning(tuning)}; }).status();
 }
 
 CollectionInfo Collection::Describe() const {
-  // In this order, a build that is reported finished is in the snapshot.
+  // In this order, a build that is reported finished is in the contents.
   IndexingState state = segments_->indexing();
-  const std::shared_ptr<const Snapshot> snapshot = segments_->snapshot();
-  CollectionInfo info{.name = name_,
-                      .settings = settings_,
-                      .ignore = distance_.ignore,
-                      .memory_bytes = ids_bytes_,
+  const std::shared_ptr<const Contents> now = contents();
+  CollectionInfo info{.settings = settings(),
+                      .ignore = schema_.distance.ignore,
                       .indexing = state.indexing,
                       .indexing_progress = state.progress,
-                      .indexing_error = std::move(state.error)};
-  for (const auto& tuning : snapshot->tunings) info.memory_bytes += tuning->MemoryBytes();
-  for (const auto& segment : snapshot->segments) {
+                      .indexing_error = std::move(state.error),
+                      .evaluations = searcher_.evaluations(),
+                      .built_points = state.built_points,
+                      .slowed_seconds = std::chrono::duration<double>(pacer_.waited()).count()};
+  for (const auto& [slot, tuning] : now->tunings) info.memory_bytes += tuning->data.size();
+  for (const auto& segment : now->segments) {
     info.points += segment->size();
     info.memory_bytes += segment->MemoryBytes();
     if (!segment->sealed()) continue;
@@ -210,10 +210,9 @@ CollectionInfo Collection::Describe() const {
     info.indexed_points += segment->size();
     info.embeddings += segment->embeddings();
   }
-  if (settings_.profile == Profile::kGuaranteed)
-    info.guarantee = GuaranteeAt(std::max(info.points, settings_.expected_points));
-  const std::scoped_lock lock(evaluations_mutex_);
-  info.evaluations = evaluations_;
+  info.deleted_points = now->rows() - info.points;
+  if (settings().profile == Profile::kGuaranteed)
+    info.guarantee = schema_.GuaranteeAt(std::max(info.points, settings().expected_points));
   return info;
 }
 

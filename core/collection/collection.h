@@ -1,7 +1,6 @@
 #ifndef ROBUSTNN_CORE_COLLECTION_COLLECTION_H_
 #define ROBUSTNN_CORE_COLLECTION_COLLECTION_H_
 
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -64,6 +63,9 @@ class Collection {
   absl::StatusOr<std::vector<TunedSegment>> Tune(VectorsView queries, const SearchOptions& options,
                                                  const Cancellation& cancellation = {});
 
+  // Stores a tuning made earlier. Segments are measured on it in the background.
+  absl::Status Keep(const Tuning& tuning);
+
   // Without the names, which the catalogue adds.
   CollectionInfo Describe() const;
 
@@ -76,7 +78,7 @@ class Collection {
 
  private:
   absl::Status CheckOpen() const;
-  absl::StatusOr<MemoryBudget::Claim> ClaimRoom(const PointBatch& points);
+  absl::Status Reserve(size_t rows, size_t record_bytes, MemoryBudget::Claim& claim) const;
 
   const CollectionKey key_;
   const std::shared_ptr<Engine> engine_;

@@ -31,9 +31,9 @@ struct CollectionInfo {
   double indexing_progress = 1;
   std::string indexing_error;
   // These three count from when the collection was created or loaded.
-  Evaluations evaluations;     // On behalf of searches.
-  size_t built_points = 0;     // Points indexed, once for each build that they were in.
-  double slowed_seconds = 0;   // What writers waited for indexing to catch up.
+  Evaluations evaluations;    // On behalf of searches.
+  size_t built_points = 0;    // Points indexed, once for each build that they were in.
+  double slowed_seconds = 0;  // What writers waited for indexing to catch up.
   // Set under the guaranteed profile.
   std::optional<Guarantee> guarantee;
 };

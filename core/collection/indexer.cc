@@ -15,16 +15,16 @@ constexpr int kNiceness = 10;
 
 Indexer::Indexer(size_t threads) : thread_([this, threads] { Run(threads); }) {}
 
-Indexer::~Indexer() {
+void Indexer::Stop() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
-void Indexer::Watch(const std::shared_ptr<SegmentList>& segments) {
+void Indexer::Watch(const std::shared_ptr<Upkept>& segments) {
   const std::scoped_lock lock(mutex_);
   if (std::ranges::none_of(watched_, [&](const auto& watched) { return watched.lock() == segments; })) {
     watched_.push_back(segments);
@@ -32,14 +32,14 @@ void Indexer::Watch(const std::shared_ptr<SegmentList>& segments) {
   changed_.notify_one();
 }
 
-std::shared_ptr<SegmentList> Indexer::AwaitDue() {
+std::shared_ptr<Upkept> Indexer::AwaitDue() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    std::shared_ptr<SegmentList> earliest;
+    std::shared_ptr<Upkept> earliest;
     Clock::time_point when = Clock::now() + std::chrono::hours(1);
-    std::erase_if(watched_, [&](const std::weak_ptr<SegmentList>& watched) {
-      const std::shared_ptr<SegmentList> segments = watched.lock();
-      const std::optional<Clock::time_point> next = segments ? segments->NextBuild() : std::nullopt;
+    std::erase_if(watched_, [&](const std::weak_ptr<Upkept>& watched) {
+      const std::shared_ptr<Upkept> segments = watched.lock();
+      const std::optional<Clock::time_point> next = segments ? segments->NextUpkeep() : std::nullopt;
       if (next && *next < when) {
         when = *next;
         earliest = segments;
@@ -58,7 +58,7 @@ void Indexer::Run(size_t threads) {
   setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
   Workers workers(threads);
   const Cancellation cancellation([this] { return stopping_.load(); });
-  while (const std::shared_ptr<SegmentList> segments = AwaitDue()) segments->Build({workers, cancellation});
+  while (const std::shared_ptr<Upkept> segments = AwaitDue()) segments->Upkeep({workers, cancellation});
 }
 
 }  // namespace robustnn

@@ -9,6 +9,17 @@ namespace {
 constexpr size_t kAbsorbed = 2;
 // A write copies at most this many points to coalesce.
 constexpr size_t kMostCoalesced = 4096;
+constexpr size_t kRowsPerDeleted = 5;
+constexpr size_t kTightRowsPerDeleted = 50;
+// The usual pause settles a collection whose later segments hold at least one point in this many.
+constexpr size_t kSettledShare = 16;
+constexpr size_t kMostPatience = 1000;
+
+size_t PointsIn(std::span<const SegmentShape> segments) {
+  size_t points = 0;
+  for (const SegmentShape& segment : segments) points += segment.points;
+  return points;
+}
 
 }  // namespace
 
@@ -24,16 +35,25 @@ size_t FirstToCoalesce(std::span<const SegmentShape> segments, size_t frozen) {
 }
 
 std::optional<BuildChoice> ChooseBuild(std::span<const SegmentShape> segments, const WriteHistory& history,
-                                       const MergeTimes& times) {
-  size_t first = segments.size();
-  size_t points = 0;
-  for (; first > 0 && !segments[first - 1].indexed; --first) points += segments[first - 1].points;
-  if (points >= kFewestIndexedPoints) {
+                                       const MergeTimes& times, bool memory_is_tight) {
+  const size_t tail = std::ranges::find(segments, false, &SegmentShape::indexed) - segments.begin();
+  const size_t rows_per_deleted = memory_is_tight ? kTightRowsPerDeleted : kRowsPerDeleted;
+  const auto wasteful = [&](const SegmentShape& s) { return s.deleted * rows_per_deleted > s.points + s.deleted; };
+  size_t first = std::ranges::find_if(segments, wasteful) - segments.begin();
+  if (first < segments.size() || PointsIn(segments.subspan(tail)) >= kFewestIndexedPoints) {
+    first = std::min(first, tail);
+    size_t points = PointsIn(segments.subspan(first));
     for (; first > 0 && segments[first - 1].points <= kAbsorbed * points; --first) points += segments[first - 1].points;
-    return BuildChoice{first, std::min(history.last_write + times.quiet, history.tail_due + times.overdue), true};
+    return BuildChoice{first, std::min(history.last_write + times.quiet, history.due + times.overdue), true};
   }
-  if (first < 2) return std::nullopt;
-  return BuildChoice{0, history.last_write + std::max(times.settle, times.settle_builds * history.last_build), false};
+  if (tail < 2) return std::nullopt;
+  const size_t points = PointsIn(segments);
+  const Clock::duration pause =
+      std::max<Clock::duration>(times.settle, times.settle_builds * history.build_per_point * points);
+  // The less there is to merge in, the longer the wait, so that a trickle does not rebuild everything at each pause.
+  const size_t patience =
+      std::max<size_t>(1, points / (kSettledShare * std::max<size_t>(1, points - segments[0].points)));
+  return BuildChoice{0, history.last_write + (pause * static_cast<int>(std::min(patience, kMostPatience))), false};
 }
 
 }  // namespace robustnn

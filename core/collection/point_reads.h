@@ -53,7 +53,8 @@ Page ScrollPoints(const Contents& contents, const CollectionSettings& settings, 
 
 size_t CountPoints(const Contents& contents, const std::optional<Filter>& filter, const Cancellation& cancellation);
 
-std::vector<std::string> MatchingIds(const Contents& contents, const Filter& filter, const Cancellation& cancellation);
+std::vector<std::string> MatchingIds(const Contents& contents, const std::optional<Filter>& filter,
+                                     const Cancellation& cancellation);
 
 }  // namespace robustnn
 

@@ -4,17 +4,18 @@
 
 namespace robustnn {
 
-SearchResult Conclude(Search search, bool explain, const Cancellation& cancellation) {
+SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation) {
   const Query& query = *search.query;
   SearchResult result{.exact = search.exact, .ignore = query.ignore()};
   if (query.distance().costs) result.budget = query.distance().costs->given_budget();
   const std::vector<Hit> hits = std::move(search.hits).Sorted();
   result.neighbors.reserve(hits.size());
-  std::vector<float> point(explain ? query.values().size() : 0);
+  std::vector<float> point(options.explain ? query.values().size() : 0);
   for (const Hit& hit : hits) {
     result.neighbors.push_back(
         {hit.points->id(hit.row), hit.score.distance, hit.score.overlap, hit.score.within_factor});
-    if (!explain || cancellation.Requested()) continue;
+    if (options.with_payload) result.neighbors.back().payload = hit.points->payloads()[hit.row];
+    if (!options.explain || cancellation.Requested()) continue;
     hit.points->Vector(hit.row).CopyRow(0, point.data());
     result.neighbors.back().dropped = query.Explain(point.data());
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/collection/search_options.h"
 #include "core/distance/distance.h"
 #include "core/index/search.h"
 #include "core/records/payload.h"
@@ -36,7 +37,7 @@ struct SearchResult {
 };
 
 // Copies out what a finished search found, so that it outlives the segments.
-SearchResult Conclude(Search search, bool explain, const Cancellation& cancellation);
+SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation);
 
 }  // namespace robustnn
 

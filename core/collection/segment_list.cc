@@ -4,95 +4,82 @@
 
 #include <algorithm>
 #include <exception>
-#include <map>
-#include <random>
 #include <utility>
 
-#include "core/collection/limits.h"
-#include "core/index/calibrator.h"
-#include "core/index/guarantee.h"
+#include "core/collection/segment_builder.h"
 
 namespace robustnn {
 namespace {
 
-using Segments = std::span<const std::shared_ptr<const Segment>>;
+using Segments = Contents::Segments;
 
 std::vector<SegmentShape> Shapes(Segments segments) {
   std::vector<SegmentShape> shapes;
-  for (const auto& segment : segments) shapes.push_back({segment->size(), segment->sealed()});
+  shapes.reserve(segments.size());
+  for (const auto& segment : segments) {
+    shapes.push_back({segment->size(), segment->sealed(), segment->rows() - segment->size()});
+  }
   return shapes;
 }
 
-// The points in the tail that no build has taken.
-size_t WaitingPoints(Segments segments, size_t frozen) {
-  size_t points = 0;
-  for (const auto& segment : segments.subspan(frozen)) points += segment->sealed() ? 0 : segment->size();
-  return points;
+// Removes the segments from `first` on that have no live point. Returns whether one had an index.
+bool DropEmpty(Contents& contents, size_t first) {
+  auto& segments = contents.segments;
+  const auto begin = segments.begin() + static_cast<ptrdiff_t>(first);
+  const auto empty = [](const auto& segment) { return segment->size() == 0; };
+  const bool indexed = std::any_of(begin, segments.end(), [&](const auto& s) { return empty(s) && s->index; });
+  segments.erase(std::remove_if(begin, segments.end(), empty), segments.end());
+  return indexed;
 }
 
-Segment Merge(Segments segments, const ResolvedDistance& distance) {
-  if (segments.size() == 1) return {.points = segments[0]->points};
-  std::vector<const PointSet*> parts;
-  for (const auto& segment : segments) parts.push_back(segment->points.get());
-  return {.points = std::make_shared<PointSet>(parts, distance)};
-}
-
-void Replace(Snapshot& snapshot, size_t first, size_t end, Segment segment) {
-  const auto begin = snapshot.segments.begin();
-  snapshot.segments[first] = std::make_shared<Segment>(std::move(segment));
-  snapshot.segments.erase(begin + static_cast<ptrdiff_t>(first) + 1, begin + static_cast<ptrdiff_t>(end));
-}
-
-// Adds a tuning to `snapshot`, in place of the one that it replaces or, if there are too many, the oldest.
-std::vector<TunedSegment> AddTuning(Snapshot& snapshot, const std::shared_ptr<const Tuning>& tuning,
-                                    const std::map<std::shared_ptr<const SegmentIndex>, Calibration>& calibrations) {
-  auto& tunings = snapshot.tunings;
-  auto obsolete = std::ranges::find_if(tunings, [&](const auto& old) { return tuning->Replaces(*old); });
-  if (obsolete == tunings.end() && tunings.size() == limits::kTunings) obsolete = tunings.begin();
-  std::vector<TunedSegment> report;
-  for (std::shared_ptr<const Segment>& segment : snapshot.segments) {
-    if (!segment->index) continue;
-    Segment tuned = *segment;
-    if (obsolete != tunings.end()) tuned.tuned.erase(tuned.tuned.begin() + (obsolete - tunings.begin()));
-    const Calibration& calibration = tuned.tuned.emplace_back(calibrations.at(segment->index));
-    report.push_back({segment->size(), calibration.former, tuned.PlanFor(tuning->demand())});
-    segment = std::make_shared<Segment>(std::move(tuned));
+// An indexed segment and a tuning that it has not been measured on.
+std::optional<std::pair<const Segment*, const Tuning*>> Unmeasured(const Contents& contents) {
+  for (const auto& [slot, tuning] : contents.tunings) {
+    for (const auto& segment : contents.segments) {
+      if (segment->index && std::ranges::count(segment->tuned, tuning->stamp, &Calibration::tuning) == 0) {
+        return std::pair(segment.get(), tuning.get());
+      }
+    }
   }
-  if (obsolete != tunings.end()) tunings.erase(obsolete);
-  tunings.push_back(tuning);
-  return report;
+  return std::nullopt;
+}
+
+// The tuning may have been replaced while it was being measured.
+void AttachIfKept(Contents& contents, uint64_t serial, Calibration calibration) {
+  const auto is_its = [&](const auto& entry) { return entry.second->stamp == calibration.tuning; };
+  if (std::ranges::any_of(contents.tunings, is_its)) contents.Attach(serial, std::move(calibration));
 }
 
 }  // namespace
 
-SegmentList::SegmentList(CollectionSettings settings, ResolvedDistance distance, const MergeTimes& times)
-    : settings_(std::move(settings)),
-      distance_(std::move(distance)),
-      times_(times),
-      snapshot_(std::make_shared<Snapshot>()) {}
-
-std::shared_ptr<const Snapshot> SegmentList::snapshot() const {
-  const std::scoped_lock lock(state_mutex_);
-  return snapshot_;
+SegmentList::SegmentList(CollectionKey key, Schema schema, Engine& engine)
+    : schema_(std::move(schema)), engine_(engine), files_(engine.options, key), memory_(engine.budget) {
+  Publish({});
 }
 
-void SegmentList::Publish(Snapshot next) {
-  // The old snapshot may own gigabytes, so it is freed after the lock is released.
-  std::shared_ptr<const Snapshot> other = std::make_shared<Snapshot>(std::move(next));
+std::shared_ptr<const Contents> SegmentList::contents() const {
   const std::scoped_lock lock(state_mutex_);
-  snapshot_.swap(other);
+  return contents_;
 }
 
-std::optional<BuildChoice> SegmentList::Choose() const {
-  if (closed_ || !error_.empty()) return std::nullopt;
-  return ChooseBuild(Shapes(snapshot_->segments), history_, times_);
+void SegmentList::Publish(Contents next) {
+  memory_.Set(schema_.NeedFor(next.rows(), next.RecordBytes()));
+  // The old contents may own gigabytes, so they are freed after the lock is released.
+  std::shared_ptr<const Contents> other = std::make_shared<Contents>(std::move(next));
+  const std::scoped_lock lock(state_mutex_);
+  contents_.swap(other);
+  state_changed_.notify_all();
+}
+
+std::optional<BuildChoice> SegmentList::Choose(size_t first) const {
+  return ChooseBuild(Shapes(Segments(contents_->segments).subspan(first)), history_, engine_.options.times,
+                     engine_.budget.tight());
 }
 
 IndexingState SegmentList::State() const {
-  if (frozen_ > 0) return {.indexing = true, .progress = progress_.Share()};
-  const std::optional<BuildChoice> choice = Choose();
-  if (choice && choice->urgent) return {.indexing = true, .progress = 0};
-  return {.error = error_};
+  if (busy_) return {.indexing = true, .progress = progress_.Share(), .built_points = built_points_};
+  const bool due = !Halted() && (Choose().value_or(BuildChoice()).urgent || Unmeasured(*contents_));
+  return {.indexing = due, .progress = due ? 0.0 : 1.0, .error = error_, .built_points = built_points_};
 }
 
 IndexingState SegmentList::indexing() const {
@@ -105,42 +92,114 @@ void SegmentList::WaitUntilIndexed() const {
   state_changed_.wait(lock, [&] { return !State().indexing; });
 }
 
-void SegmentList::Close() {
+Backlog SegmentList::backlog(Clock::time_point last_search) const {
+  const std::scoped_lock lock(state_mutex_);
+  Backlog backlog{.build_per_point = history_.build_per_point, .last_search = last_search};
+  for (size_t i = 0; i < contents_->segments.size(); ++i) {
+    const Segment& segment = *contents_->segments[i];
+    if (segment.sealed()) backlog.indexed += segment.size();
+    if (!segment.sealed() && i >= frozen_) backlog.waiting += segment.size();
+  }
+  return backlog;
+}
+
+void SegmentList::Close(bool discard) {
+  if (discard) files_.Discard();
   const std::scoped_lock lock(state_mutex_);
   closed_ = true;
   state_changed_.notify_all();
 }
 
-void SegmentList::Append(PointSet points) {
-  const std::scoped_lock change(change_mutex_);
-  Snapshot next = *snapshot();
-  const bool tail_was_due = WaitingPoints(next.segments, frozen_) >= kFewestIndexedPoints;
-  next.segments.push_back(std::make_shared<Segment>(Segment{.points = std::make_shared<PointSet>(std::move(points))}));
-  const size_t first = FirstToCoalesce(Shapes(next.segments), frozen_);
-  Replace(next, first, next.segments.size(), Merge(Segments(next.segments).subspan(first), distance_));
+void SegmentList::StartLoading() {
+  std::vector<SavedSegment> saved = files_.Load();
+  if (!saved.empty()) last_serial_ = saved.front().serial;
+  loading_.emplace(schema_, std::move(saved));
+}
+
+void SegmentList::FinishLoading() {
+  Reassembly loaded = *std::move(loading_);
+  loading_.reset();
   {
     const std::scoped_lock lock(state_mutex_);
     history_.last_write = Clock::now();
-    if (!tail_was_due) history_.tail_due = history_.last_write;
+  }
+  Amend([&](Contents& contents) { std::move(loaded).Finish(contents); });
+}
+
+size_t SegmentList::Upsert(PointBatch points) {
+  if (loading_) {
+    loading_->Take(points);
+    return 0;
+  }
+  const std::shared_ptr<const Segment> added = TailSegment(std::move(points), schema_);
+  return Write(added->points->ids().all(), added);
+}
+
+size_t SegmentList::Delete(std::span<const std::string> ids) { return Write(ids, nullptr); }
+
+size_t SegmentList::Write(std::span<const std::string> removed, std::shared_ptr<const Segment> added) {
+  std::unique_lock change(change_mutex_);
+  Contents next = *contents();
+  const size_t count = next.Remove(removed);
+  if (count == 0 && !added) return 0;
+  const bool dropped_index = DropEmpty(next, frozen_);
+  if (added) {
+    next.segments.push_back(std::move(added));
+    const size_t first = FirstToCoalesce(Shapes(next.segments), frozen_);
+    next.Replace(first, next.segments.size(), Merge(Segments(next.segments).subspan(first), schema_.distance));
+  }
+  {
+    const std::scoped_lock lock(state_mutex_);
+    history_.last_write = Clock::now();
+    if (!Choose(frozen_).value_or(BuildChoice()).urgent) history_.due = history_.last_write;
+    unsaved_ = unsaved_ || dropped_index;
     error_.clear();
   }
   Publish(std::move(next));
+  change.unlock();
+  engine_.indexer.Watch(shared_from_this());
+  return count;
 }
 
-std::optional<Clock::time_point> SegmentList::NextBuild() const {
+void SegmentList::PutTuning(uint8_t slot, Tuning tuning) {
+  Amend([&](Contents& contents) {
+    std::shared_ptr<const Tuning>& kept = contents.tunings[slot];
+    if (kept) contents.Detach(kept->stamp);
+    kept = std::make_shared<Tuning>(std::move(tuning));
+  });
+}
+
+void SegmentList::Amend(absl::FunctionRef<void(Contents&)> edit) {
+  std::unique_lock change(change_mutex_);
+  Contents next = *contents();
+  edit(next);
+  Publish(std::move(next));
+  change.unlock();
+  if (loading_) return;
+  {
+    const std::scoped_lock lock(state_mutex_);
+    unsaved_ = true;
+  }
+  engine_.indexer.Watch(shared_from_this());
+}
+
+std::optional<Clock::time_point> SegmentList::NextUpkeep() const {
   const std::scoped_lock lock(state_mutex_);
+  if (Halted()) return std::nullopt;
+  if (unsaved_ || Unmeasured(*contents_)) return Clock::now();
   const std::optional<BuildChoice> choice = Choose();
   return choice ? std::optional(choice->when) : std::nullopt;
 }
 
-void SegmentList::Build(const Execution& execution) {
+void SegmentList::Upkeep(const Execution& execution) {
   std::unique_lock change(change_mutex_);
   std::unique_lock lock(state_mutex_);
-  const std::optional<BuildChoice> choice = Choose();
-  const Clock::time_point started = Clock::now();
-  if (!choice || choice->when > started) return;
-  Snapshot start = *snapshot_;
-  frozen_ = start.segments.size();
+  if (Halted()) return;
+  std::optional<BuildChoice> choice = Choose();
+  if (choice && choice->when > Clock::now()) choice.reset();
+  std::shared_ptr<const Contents> start = contents_;
+  if (choice) frozen_ = start->segments.size();
+  busy_ = choice || Unmeasured(*start);
   progress_.Start(1);
   lock.unlock();
   change.unlock();
@@ -148,79 +207,65 @@ void SegmentList::Build(const Execution& execution) {
   std::string error;
   try {
     const Cancellation cancellation([&] { return closed_ || execution.cancellation.Requested(); });
-    BuildRange(std::move(start), choice->first, {execution.workers, cancellation});
+    if (choice) Build(*start, choice->first, {execution.workers, cancellation});
+    start.reset();
+    MeasureTunings({execution.workers, cancellation});
+    lock.lock();
+    unsaved_ = false;
+    lock.unlock();
+    files_.Save(*contents());
   } catch (const std::exception& exception) {
     error = exception.what();
   }
   // The allocator would otherwise keep what hnswlib and the merged segments held.
-  malloc_trim(0);
+  if (choice) malloc_trim(0);
   change.lock();
   lock.lock();
   frozen_ = 0;
+  busy_ = false;
   error_ = std::move(error);
-  history_.last_build = Clock::now() - started;
   state_changed_.notify_all();
 }
 
-void SegmentList::Seal(Segment& segment, const Execution& execution) {
-  const PointSet& points = *segment.points;
-  if (settings_.profile == Profile::kGuaranteed) {
-    const Guarantee promise =
-        GuaranteeFor(points.size(), points.dimension(), distance_, settings_.delta, settings_.epsilon);
-    // The promise is over this seed, so it must not follow from the points.
-    const GuaranteedIndex::Settings settings{promise.embeddings, settings_.delta, std::random_device()()};
-    segment.guaranteed = std::make_shared<GuaranteedIndex>(points, distance_, settings, execution, progress_);
-    return;
+void SegmentList::Build(const Contents& start, size_t first, const Execution& execution) {
+  const Clock::time_point started = Clock::now();
+  const Segments taken = Segments(start.segments).subspan(first);
+  Segment built = Merge(taken, schema_.distance);
+  Seal(built, schema_, execution, progress_);
+  if (execution.cancellation.Requested()) return;
+  const uint64_t serial = built.serial = ++last_serial_;
+  const size_t indexed = built.sealed() ? built.rows() : 0;
+  // Tuned searches would be slower for a while if these came later.
+  std::vector<Calibration> tuned;
+  for (const auto& [slot, tuning] : start.tunings) {
+    if (built.index) tuned.push_back(MeasureTuning(*tuning, built, execution));
   }
-  std::optional<SegmentIndex> index = BuildIndex(points, distance_, settings_.delta, execution, progress_);
-  if (!index) return;
-  segment.index = std::make_shared<SegmentIndex>(std::move(*index));
-  segment.measured = MeasureSelf(points, *segment.index, distance_, execution);
-}
+  if (execution.cancellation.Requested()) return;
 
-void SegmentList::BuildRange(Snapshot start, size_t first, const Execution& execution) {
-  Segment built = Merge(Segments(start.segments).subspan(first), distance_);
-  Seal(built, execution);
-
-  // A tuning may arrive while the others are being measured.
-  std::map<std::shared_ptr<const Tuning>, Calibration> calibrations;
-  while (!execution.cancellation.Requested()) {
-    std::unique_lock change(change_mutex_);
-    Snapshot next = *snapshot();
-    const auto lacking = std::ranges::find_if(next.tunings, [&](const auto& t) { return !calibrations.contains(t); });
-    if (lacking != next.tunings.end()) {
-      change.unlock();
-      calibrations[*lacking] = MeasureOn((*lacking)->queries(), built, (*lacking)->demand(), execution);
-      continue;
-    }
-    for (const auto& tuning : next.tunings) built.tuned.push_back(calibrations.at(tuning));
-    Replace(next, first, start.segments.size(), std::move(built));
-    Publish(std::move(next));
+  const std::scoped_lock change(change_mutex_);
+  Contents next = *contents();
+  built.live = StillLive(taken, Segments(next.segments).subspan(first, taken.size()));
+  next.Replace(first, start.segments.size(), std::move(built));
+  for (Calibration& calibration : tuned) AttachIfKept(next, serial, std::move(calibration));
+  DropEmpty(next, 0);
+  {
     const std::scoped_lock lock(state_mutex_);
-    frozen_ = first + 1;
-    return;
+    frozen_ = 0;
+    built_points_ += indexed;
+    if (indexed > 0) history_.build_per_point = (Clock::now() - started) / indexed;
   }
+  Publish(std::move(next));
 }
 
-std::optional<std::vector<TunedSegment>> SegmentList::Tune(const std::shared_ptr<const Tuning>& tuning,
-                                                           const Execution& execution) {
-  // A build may publish a segment while the others are being measured.
-  std::map<std::shared_ptr<const SegmentIndex>, Calibration> calibrations;
-  while (!execution.cancellation.Requested()) {
-    std::unique_lock change(change_mutex_);
-    Snapshot next = *snapshot();
-    const auto lacking = std::ranges::find_if(
-        next.segments, [&](const auto& segment) { return segment->index && !calibrations.contains(segment->index); });
-    if (lacking != next.segments.end()) {
-      change.unlock();
-      calibrations[(*lacking)->index] = MeasureOn(tuning->queries(), **lacking, tuning->demand(), execution);
-      continue;
-    }
-    std::vector<TunedSegment> report = AddTuning(next, tuning, calibrations);
-    Publish(std::move(next));
-    return report;
+void SegmentList::MeasureTunings(const Execution& execution) {
+  while (true) {
+    const std::shared_ptr<const Contents> now = contents();
+    const auto unmeasured = Unmeasured(*now);
+    if (!unmeasured) return;
+    Calibration calibration = MeasureTuning(*unmeasured->second, *unmeasured->first, execution);
+    if (execution.cancellation.Requested()) return;
+    Amend([&](Contents& next) { AttachIfKept(next, unmeasured->first->serial, std::move(calibration)); });
   }
-  return std::nullopt;
 }
 
 }  // namespace robustnn

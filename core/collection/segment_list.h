@@ -7,87 +7,95 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "core/collection/merge_policy.h"
-#include "core/collection/settings.h"
-#include "core/collection/tuning.h"
+#include "absl/functional/function_ref.h"
+#include "core/collection/contents.h"
+#include "core/collection/engine.h"
+#include "core/collection/index_files.h"
+#include "core/collection/reassembly.h"
+#include "core/collection/schema.h"
 #include "core/index/build_progress.h"
-#include "core/index/plan.h"
-#include "core/index/segment.h"
 
 namespace robustnn {
-
-struct TunedSegment {
-  size_t points = 0;
-  MeasuredPlan before;
-  MeasuredPlan after;
-};
-
-// A collection's contents at one moment. Immutable; whoever holds it keeps its segments alive.
-struct Snapshot {
-  // Oldest first: the indexed segments, then the tail.
-  std::vector<std::shared_ptr<const Segment>> segments;
-  // Each indexed segment has one tuned calibration for each of these, in the same order.
-  std::vector<std::shared_ptr<const Tuning>> tunings;
-};
 
 struct IndexingState {
   bool indexing = false;
   double progress = 1;
   std::string error;
+  size_t built_points = 0;
 };
 
-// The segments of one collection, and the three ways that they change: a write, an index build and
-// a tuning. Each does its long work unlocked and then swaps in a new snapshot. Thread-safe, but
-// only one thread may call Build.
-class SegmentList {
+// The contents of one collection, and the two ways that they change: by the store's changes and by
+// upkeep. Each does its long work unlocked and then publishes new contents. Thread-safe.
+class SegmentList final : public Upkept, public std::enable_shared_from_this<SegmentList> {
  public:
-  SegmentList(CollectionSettings settings, ResolvedDistance distance, const MergeTimes& times);
+  // `engine` must outlive it.
+  SegmentList(CollectionKey key, Schema schema, Engine& engine);
 
-  std::shared_ptr<const Snapshot> snapshot() const;
+  const Schema& schema() const { return schema_; }
+  std::shared_ptr<const Contents> contents() const;
   IndexingState indexing() const;
   void WaitUntilIndexed() const;
+  Backlog backlog(Clock::time_point last_search) const;
 
-  // Adds to the tail. If this throws, nothing has changed.
-  void Append(PointSet points);
+  // Between these two, upserts bring the stored points and nothing is searchable.
+  void StartLoading();
+  void FinishLoading();
 
-  // When Build will next have something to do, if ever.
-  std::optional<Clock::time_point> NextBuild() const;
-  // Runs the build that is due, if there is one. A failure is reported through indexing().
-  void Build(const Execution& execution);
+  // The store's changes, one at a time. The first two return how many points they removed.
+  size_t Upsert(PointBatch points);
+  size_t Delete(std::span<const std::string> ids);
+  void PutTuning(uint8_t slot, Tuning tuning);
 
-  // Measures every indexed segment on `tuning`. If cancelled, changes nothing and returns nothing.
-  std::optional<std::vector<TunedSegment>> Tune(const std::shared_ptr<const Tuning>& tuning,
-                                                const Execution& execution);
+  // Publishes a change that leaves the order of the segments and their points alone.
+  void Amend(absl::FunctionRef<void(Contents&)> edit);
 
-  // Ends indexing for good.
-  void Close();
+  std::optional<Clock::time_point> NextUpkeep() const override;
+  // Builds, measures or saves. A failure is reported through indexing().
+  void Upkeep(const Execution& execution) override;
+
+  // Ends upkeep for good. With `discard`, the saved indexes go once the list does.
+  void Close(bool discard);
+  bool closed() const { return closed_; }
 
  private:
-  std::optional<BuildChoice> Choose() const;  // Requires state_mutex_.
-  IndexingState State() const;                // Requires state_mutex_.
-  void Seal(Segment& segment, const Execution& execution);
-  void BuildRange(Snapshot start, size_t first, const Execution& execution);
-  void Publish(Snapshot next);  // Requires change_mutex_.
+  // These three require state_mutex_.
+  std::optional<BuildChoice> Choose(size_t first = 0) const;
+  bool Halted() const { return closed_ || !error_.empty(); }
+  IndexingState State() const;
 
-  const CollectionSettings settings_;
-  const ResolvedDistance distance_;
-  const MergeTimes times_;
+  size_t Write(std::span<const std::string> removed, std::shared_ptr<const Segment> added);
+  void Publish(Contents next);  // Requires change_mutex_.
+  void Build(const Contents& start, size_t first, const Execution& execution);
+  void MeasureTunings(const Execution& execution);
+
+  const Schema schema_;
+  Engine& engine_;
   BuildProgress progress_;
   std::atomic<bool> closed_ = false;
+  // For loading, and then for upkeep.
+  IndexFiles files_;
+  std::optional<Reassembly> loading_;
+  uint64_t last_serial_ = 0;
 
-  // Held from reading a snapshot to publishing the next. Taken before state_mutex_.
+  // Held from reading the contents to publishing the next. Taken before state_mutex_.
   std::mutex change_mutex_;
+  MemoryBudget::Claim memory_;
 
   // Held only briefly, since every search takes it.
   mutable std::mutex state_mutex_;
   mutable std::condition_variable state_changed_;
-  std::shared_ptr<const Snapshot> snapshot_;
+  std::shared_ptr<const Contents> contents_;
   WriteHistory history_;
   // The running build holds the segments before this one; 0 if there is none. Changed under both locks.
   size_t frozen_ = 0;
+  // Whether upkeep that `indexing` covers is running, and whether the files may be out of date.
+  bool busy_ = false;
+  bool unsaved_ = false;
+  size_t built_points_ = 0;
   std::string error_;
 };
 

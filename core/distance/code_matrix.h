@@ -23,6 +23,7 @@ class CodeMatrix {
     return dimension <= kNarrowStride ? kNarrowStride : RoundUp(dimension, kCacheLine);
   }
 
+  CodeMatrix() : CodeMatrix(0, 0) {}
   CodeMatrix(size_t rows, size_t dimension)
       : rows_(rows), dimension_(dimension), stride_(StrideFor(dimension)), bytes_(RoundUp(rows, kTileRows) * stride_) {}
 
@@ -34,6 +35,8 @@ class CodeMatrix {
   const uint8_t* Row(size_t row) const { return bytes_.data() + (row * stride_); }
   uint8_t* Row(size_t row) { return bytes_.data() + (row * stride_); }
   std::span<const uint8_t> Code(size_t row) const { return {Row(row), dimension_}; }
+
+  void serialize(auto& archive) { archive(rows_, dimension_, stride_, bytes_); }
 
  private:
   static constexpr size_t RoundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }

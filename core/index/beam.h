@@ -31,6 +31,7 @@ class Beam {
   }
 
   size_t size() const { return size_; }
+  size_t width() const { return shape_.width; }
   Candidate operator[](size_t rank) const {
     return {static_cast<uint32_t>(keys_[rank] >> 32), static_cast<uint32_t>(keys_[rank]) >> 1};
   }
@@ -48,6 +49,12 @@ class Beam {
     ++size_;
     cursor_ = std::min(cursor_, rank);
     Trim();
+  }
+
+  // For a beam of unbounded width: takes the ceiling of another, and drops what lies above it.
+  void Follow(const Beam& other) {
+    ceiling_ = other.ceiling_;
+    while (size_ > 0 && (*this)[size_ - 1].sum > ceiling_) --size_;
   }
 
   // Whether any of the best `depth` candidates has links still to follow.

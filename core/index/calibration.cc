@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <ranges>
 
 #include "core/distance/capped_query.h"
 
@@ -30,14 +31,20 @@ std::optional<MeasuredPlan> ForLimit(MeasuredPlan measured, uint32_t measured_li
   return measured;
 }
 
-MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand) {
-  const double scan_seconds = ScanSeconds(calibration, demand.batch);
+MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand, double share) {
+  // Scattered rows cost the scan more than rows in a run. A walk passes 1 / share rows for each that
+  // it keeps, and a wide walk costs a little less for each row than a narrow one.
+  constexpr double kScatteredCost = 2;
+  constexpr double kWalkExponent = -0.8;
+  const double scan_seconds = ScanSeconds(calibration, demand.batch) * std::min(1.0, kScatteredCost * share);
+  const double widening = share == 1 ? 1 : std::pow(share, kWalkExponent);
   MeasuredPlan best{.seconds = scan_seconds};
   for (const MeasuredPlan& measured : calibration.plans) {
     if (measured.assured_recall < demand.recall) continue;
     std::optional<MeasuredPlan> plan = ForLimit(measured, calibration.limit, demand.limit);
     if (!plan) continue;
-    plan->seconds -= plan->scanned * (calibration.scan_seconds - scan_seconds);
+    const double index_seconds = plan->seconds - (plan->scanned * calibration.scan_seconds);
+    plan->seconds = (index_seconds * widening) + (plan->scanned * scan_seconds);
     if (plan->seconds < best.seconds) best = *plan;
   }
   return best;
@@ -45,14 +52,14 @@ MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand) {
 
 }  // namespace
 
-MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned,
-                        const Demand& demand) {
-  for (const Calibration& calibration : tuned) {
-    if (calibration.distance == demand.distance && calibration.limit == demand.limit)
-      return Cheapest(calibration, demand);
+MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned, const Demand& demand,
+                        double share) {
+  for (const Calibration& calibration : std::views::reverse(tuned)) {
+    if (calibration.distance != demand.distance || calibration.limit != demand.limit) continue;
+    if (!calibration.drifted && !demand.filtered) return Cheapest(calibration, demand, share);
   }
   if (measured.empty() || measured.front().distance != demand.distance) return {};
-  return Cheapest(*(std::ranges::upper_bound(measured, demand.limit, {}, &Calibration::limit) - 1), demand);
+  return Cheapest(*(std::ranges::upper_bound(measured, demand.limit, {}, &Calibration::limit) - 1), demand, share);
 }
 
 }  // namespace robustnn

@@ -20,8 +20,15 @@ struct Calibration {
   // Processor time that the scan takes for a query alone, and for each query of a large batch.
   double scan_seconds = 0;
   double shared_scan_seconds = 0;
-  // For a tuning: how the plan that it replaces did on the same queries.
+
+  // The rest is for a tuning. This is its stamp.
+  uint64_t tuning = 0;
+  // How the plan that it replaces did on the same queries.
   MeasuredPlan former;
+  // How far the queries lie from the points, over how far the points lie from each other.
+  double remoteness = 0;
+  // Whether that has changed so much since the tuning that its queries say nothing of these points.
+  bool drifted = false;
 };
 
 // What a search asks of a segment.
@@ -31,13 +38,15 @@ struct Demand {
   double recall = kDefaultRecall;
   // Queries sent together, which share the scan's passes over memory.
   size_t batch = 1;
+  // A filter makes any queries unlike those of a tuning.
+  bool filtered = false;
 };
 
 // The cheapest plan that is assured of the demanded recall, which is the scan when nothing was
-// measured for that distance. A tuned calibration for the same distance and limit takes precedence.
-// `measured` is ordered by limit, from 1.
-MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned,
-                        const Demand& demand);
+// measured for that distance. The last tuned calibration for the same distance and limit takes precedence.
+// `measured` is ordered by limit, from 1, and `share` of the rows may be results.
+MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const Calibration> tuned, const Demand& demand,
+                        double share = 1);
 
 }  // namespace robustnn
 

@@ -140,6 +140,27 @@ class Explorer {
   std::vector<MeasuredPlan> plans_;
 };
 
+double MedianReach(const Probes& probes) {
+  std::vector<double> reaches;
+  for (const Probe& probe : probes) reaches.push_back(probe.truth.back().distance);
+  std::ranges::sort(reaches);
+  return reaches.empty() ? 0 : reaches[reaches.size() / 2];
+}
+
+double Remoteness(const PointSet& points, const Probes& queries, const Demand& demand, const Execution& execution) {
+  constexpr size_t kProbes = 100;
+  Probes own = NeighborProbes(points, demand.distance, kProbes);
+  FindTruth(points, own, demand.limit, execution);
+  // One step keeps the ratio finite among duplicates.
+  return MedianReach(queries) / std::max(MedianReach(own), points.codebook().step());
+}
+
+bool HasDrifted(double then, double now) {
+  constexpr double kFactor = 1.5;
+  constexpr double kSlack = 0.1;
+  return std::max(then, now) > (kFactor * std::min(then, now)) + kSlack;
+}
+
 }  // namespace
 
 std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex& index,
@@ -157,18 +178,24 @@ std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex&
   return calibrations;
 }
 
-Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand& demand, const Execution& execution) {
+Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand& demand,
+                      std::optional<double> remoteness, const Execution& execution) {
   const PointSet& points = *segment.points;
   const SegmentIndex& index = *segment.index;
   Probes probes = UserProbes(queries, demand.distance);
   FindTruth(points, probes, demand.limit, execution);
   if (probes.empty()) return {.distance = demand.distance, .limit = demand.limit};
+  const double remoteness_here = Remoteness(points, probes, demand, execution);
+  if (remoteness && HasDrifted(*remoteness, remoteness_here)) {
+    return {.distance = demand.distance, .limit = demand.limit, .drifted = true};
+  }
   Trial trial(points, index, {&probes, 1}, demand.limit, execution);
   Explorer explorer(trial, demand.recall);
   explorer.Climb({.embeddings = 0}, std::max(kHighestRecall, demand.recall));
   explorer.TryKnownMargin({.embedding_width = 1});
   explorer.TryStopping(index.embeddings.size());
   Calibration calibration = std::move(explorer).Finish(demand.distance);
+  calibration.remoteness = remoteness_here;
   const Plan former = segment.PlanFor(demand).plan;
   calibration.former = former.effort ? trial.Measure(former) : MeasuredPlan{.seconds = trial.scan_seconds()};
   return calibration;

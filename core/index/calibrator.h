@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_CORE_INDEX_CALIBRATOR_H_
 #define ROBUSTNN_CORE_INDEX_CALIBRATOR_H_
 
+#include <optional>
 #include <vector>
 
 #include "core/distance/vectors.h"
@@ -17,8 +18,9 @@ std::vector<Calibration> MeasureSelf(const PointSet& points, const SegmentIndex&
                                      const ResolvedDistance& distance, const Execution& execution);
 
 // Measures on a user's queries, and also tries plans that search fewer embeddings or none.
-// `segment` must have an index.
-Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand& demand, const Execution& execution);
+// `segment` must have an index. Queries that are far from `remoteness` are only marked as drifted.
+Calibration MeasureOn(VectorsView queries, const Segment& segment, const Demand& demand,
+                      std::optional<double> remoteness, const Execution& execution);
 
 }  // namespace robustnn
 

@@ -52,6 +52,8 @@ class Codebook {
   // The nearest value that a point could hold.
   float Representable(double value) const;
 
+  void serialize(auto& archive) { archive(offsets_, raw_steps_, scales_, step_, top_, even_); }
+
  private:
   Codebook(std::vector<double> offsets, std::vector<double> raw_steps, double step, uint8_t top);
 

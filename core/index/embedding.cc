@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "core/distance/score.h"
+
 namespace robustnn {
 namespace {
 

@@ -150,11 +150,16 @@ bool GuaranteedIndex::Find(const PointSet& points, uint32_t width, Search& searc
   if (query.missing() > 0 || (points.most_holes() > 0 && query.distance().missing_gap != kInfinity)) return false;
   std::vector<std::vector<uint32_t>> found(embeddings_.size());
   std::atomic<uint64_t> evaluations = 0;
+  const size_t count = search.hits.limit() + (search.hidden == kNoRow ? 0 : 1);
   execution.workers.ForEach(found.size(), [&](size_t i) {
     if (execution.cancellation.Requested()) return;
-    evaluations += embeddings_[i]->Nearest(query, width, search.hits.limit(), found[i]);
+    evaluations += embeddings_[i]->Nearest(query, width, count, found[i]);
   });
   search.evaluations.embedding += evaluations;
+  // An excluded point may have taken the place of the one that was promised.
+  for (const std::vector<uint32_t>& rows : found) {
+    if (!std::ranges::all_of(rows, [&](uint32_t row) { return Allows(search.mask, row); })) return false;
+  }
 
   TopHits before = search.hits;
   std::vector<bool> offered(points.size());

@@ -38,7 +38,7 @@ class GuaranteedIndex {
 
   // Offers `search` the best `limit` points of each embedding, as found with `width` candidates.
   // Returns false, having offered nothing, if the query or the points have missing values that the
-  // promise does not cover, or too few points were found.
+  // promise does not cover, or the points found were too few or not all allowed.
   bool Find(const PointSet& points, uint32_t width, Search& search, const Execution& execution) const;
 
  private:

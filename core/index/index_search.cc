@@ -48,7 +48,8 @@ class IndexSearch {
     // Without a walk, the beam only gathers what the embeddings found.
     const size_t width = effort.walk_width > 0 ? effort.walk_width : (2 * limit_) + 8;
     walker_.Start(index.whole, points.codes(), coded_.capped(),
-                  {.width = std::max(width, limit_), .anchor = limit_, .margin = effort.walk_margin}, search.hidden);
+                  {.width = std::max(width, limit_), .anchor = limit_, .margin = effort.walk_margin}, search.hidden,
+                  search.mask);
   }
 
   ~IndexSearch() { coded_.search().evaluations.capped += walker_.evaluations(); }
@@ -74,14 +75,18 @@ class IndexSearch {
   bool Walk() {
     walker_.Descend();
     walker_.Walk(execution_.cancellation, {.depth = 1});
-    if (walker_.beam().size() == 0) return false;
+    // Under a mask, the first candidates may be some steps away.
+    for (size_t depth = 2; walker_.beam().size() == 0; depth *= 2) {
+      if (depth > points_.size() || !walker_.Walk(execution_.cancellation, {.depth = depth})) return false;
+    }
     // The cap suits a middling result rather than the best, which may be a near copy with tiny gaps.
     const uint32_t middling = walker_.beam()[std::min(walker_.beam().size() - 1, (limit_ - 1) / 2)].row;
     const double least = kLeastWalkCap * index_.cap * coded_.query().step();
     const double cut = coded_.search().ScoreOf(points_, middling).cut;
     if (cut < kInfinity && coded_.AimAt(std::max(least, kWalkCapFactor * cut))) walker_.Refresh();
+    const size_t scanned = CountAllowed(coded_.search().mask, points_.size());
     return walker_.Walk(execution_.cancellation,
-                        {.evaluations = effort_.walk_margin > 0 ? points_.size() / kScannedPerWalked : SIZE_MAX});
+                        {.evaluations = effort_.walk_margin > 0 ? scanned / kScannedPerWalked : SIZE_MAX});
   }
 
   // Returns false, having offered nothing, if the candidates were too few or cannot be trusted.
@@ -157,7 +162,9 @@ bool SearchIndex(const PointSet& points, const SegmentIndex& index, const Plan& 
   if (search.query->missing() > plan.most_missing) return false;
   IndexSearch indexed(points, index, effort, search, execution, scratch);
   if (!indexed.FanOut()) {
-    if (plan.scan || (effort.walk_width > 0 && !indexed.Walk())) return false;
+    // What the embeddings would have stopped at may be excluded, and they are poor at finding the next best.
+    const bool unsettled = search.mask != nullptr && effort.stop_distance && effort.walk_width == 0;
+    if (plan.scan || unsettled || (effort.walk_width > 0 && !indexed.Walk())) return false;
   }
   return indexed.Rescore();
 }

@@ -8,11 +8,13 @@
 namespace robustnn {
 namespace {
 
-size_t TotalSize(std::span<const PointSet* const> parts) {
+size_t TotalSize(std::span<const PointSet::Part> parts) {
   size_t size = 0;
-  for (const PointSet* part : parts) size += part->size();
+  for (const PointSet::Part& part : parts) size += CountAllowed(part.mask, part.points->size());
   return size;
 }
+
+Coding Blank(size_t rows, size_t dimension) { return {Codebook::Identity(dimension), CodeMatrix(rows, dimension)}; }
 
 // The weight of every coordinate that is not masked, if they all have the same.
 std::optional<double> EvenWeight(const ResolvedDistance& distance) {
@@ -22,31 +24,53 @@ std::optional<double> EvenWeight(const ResolvedDistance& distance) {
   return std::nullopt;
 }
 
+ElementType HeldAs(ElementType type, const ResolvedDistance& distance) {
+  return EvenWeight(distance) ? type : ElementType::kFloat32;
+}
+
 }  // namespace
 
-PointSet::PointSet(ElementType type, size_t size, size_t dimension)
+void Coding::AllowFor(std::span<const float> values, size_t row) {
+  const Rounding own = codebook.RoundingOf(values, codes.Row(row));
+  rounding = {std::max(rounding.l1, own.l1), std::max(rounding.l2, own.l2)};
+}
+
+PointSet::PointSet(ElementType type, Coding coding)
     : type_(type),
-      floats_(type == ElementType::kFloat32 ? size * dimension : 0),
-      coding_{Codebook::Identity(dimension), CodeMatrix(size, dimension)} {}
+      floats_(type == ElementType::kFloat32 ? coding.codes.rows() * coding.codes.dimension() : 0),
+      coding_(std::move(coding)) {}
 
 PointSet::PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors,
-                   const ResolvedDistance& distance)
-    : PointSet(EvenWeight(distance) ? type : ElementType::kFloat32, ids.size(), vectors.dimension) {
-  ids_ = std::move(ids);
+                   const ResolvedDistance& distance, std::span<const EncodedPayload> payloads)
+    : PointSet(HeldAs(type, distance), Blank(ids.size(), vectors.dimension)) {
+  ids_ = IdColumn(std::move(ids));
+  payloads_ = PayloadColumn(std::vector<std::string_view>(payloads.begin(), payloads.end()));
   for (size_t row = 0; row < size(); ++row) Store(row, vectors.Rows(row, 1));
   Finish(distance);
 }
 
-PointSet::PointSet(std::span<const PointSet* const> parts, const ResolvedDistance& distance)
-    : PointSet(parts.front()->type(), TotalSize(parts), parts.front()->dimension()) {
-  ids_.reserve(coding_.codes.rows());
-  for (const PointSet* part : parts) {
-    for (size_t row = 0; row < part->size(); ++row) {
-      Store(ids_.size(), part->Vector(row));
-      ids_.push_back(part->id(row));
-    }
+PointSet::PointSet(std::span<const Part> parts, const ResolvedDistance& distance)
+    : PointSet(parts.front().points->type(), Blank(TotalSize(parts), parts.front().points->dimension())) {
+  std::vector<std::string> ids;
+  std::vector<std::string_view> payloads;
+  ids.reserve(codes().rows());
+  payloads.reserve(codes().rows());
+  for (const Part& part : parts) {
+    ForEachAllowed(part.mask, part.points->size(), [&](uint32_t row) {
+      Store(ids.size(), part.points->Vector(row));
+      ids.push_back(part.points->id(row));
+      payloads.push_back(part.points->payloads()[row]);
+    });
   }
+  ids_ = IdColumn(std::move(ids));
+  payloads_ = PayloadColumn(payloads);
   Finish(distance);
+}
+
+size_t PointSet::MostVectorBytes(ElementType type, size_t dimension, const ResolvedDistance& distance) {
+  const size_t code = CodeMatrix::StrideFor(dimension);
+  if (HeldAs(type, distance) == ElementType::kUint8) return code;
+  return (dimension * sizeof(float)) + ((1 + Wider::kStretches.size()) * code);
 }
 
 VectorsView PointSet::Vector(size_t row) const {
@@ -74,8 +98,7 @@ void PointSet::Encode(Coding& coding) const {
   for (size_t row = 0; row < size(); ++row) {
     const std::span values = std::span(floats_).subspan(row * dimension(), dimension());
     coding.codebook.Encode(values, coding.codes.Row(row));
-    const Rounding rounding = coding.codebook.RoundingOf(values, coding.codes.Row(row));
-    coding.rounding = {std::max(coding.rounding.l1, rounding.l1), std::max(coding.rounding.l2, rounding.l2)};
+    coding.AllowFor(values, row);
   }
 }
 
@@ -94,19 +117,20 @@ const Coding& PointSet::CodingFor(double steps) const {
   return coding ? *coding : coding_;
 }
 
+void PointSet::CountHoles() {
+  for (size_t row = 0; row < size() && !floats_.empty(); ++row) {
+    most_holes_ = std::max<size_t>(most_holes_, std::ranges::count(coding_.codes.Code(row), CodeMatrix::kHole));
+  }
+}
+
 void PointSet::Finish(const ResolvedDistance& distance) {
   if (type_ == ElementType::kFloat32) {
     coding_.codebook = Codebook::Fit(floats_, dimension(), distance);
     Encode(coding_);
-    for (size_t row = 0; row < size(); ++row) {
-      most_holes_ = std::max<size_t>(most_holes_, std::ranges::count(coding_.codes.Code(row), CodeMatrix::kHole));
-    }
+    CountHoles();
   } else {
     coding_.codebook = Codebook::Identity(dimension(), EvenWeight(distance).value_or(1));
   }
-  memory_bytes_ = HeapBytes(ids_) + HeapBytes(floats_) + coding_.codes.MemoryBytes();
-  const size_t inline_capacity = std::string().capacity();
-  for (const std::string& name : ids_) memory_bytes_ += name.capacity() > inline_capacity ? name.capacity() : 0;
 }
 
 }  // namespace robustnn

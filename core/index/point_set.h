@@ -16,41 +16,56 @@
 #include "core/distance/query.h"
 #include "core/distance/vectors.h"
 #include "core/index/codebook.h"
+#include "core/records/id_column.h"
+#include "core/records/payload_column.h"
+#include "core/records/row_set.h"
 #include "core/runtime/page_allocator.h"
 
 namespace robustnn {
 
-// Marks the absence of a row.
-inline constexpr uint32_t kNoRow = UINT32_MAX;
-
 // A row of codes for each point.
 struct Coding {
-  Codebook codebook;
+  Codebook codebook = Codebook::Identity(0);
   CodeMatrix codes;
   // The most that any row has.
   Rounding rounding;
+
+  // Makes `rounding` cover a row that stands for `values`.
+  void AllowFor(std::span<const float> values, size_t row);
 };
 
-// The points of one segment: their ids, their vectors as given, and byte codes of those. A point's
-// position here is its row. Immutable.
+// The points of one segment: their ids and payloads, their vectors as given, and byte codes of those.
+// A point's position here is its row. Immutable.
 class PointSet {
  public:
   // `vectors` has a row for each id, at least one, with values that `type` can hold. `distance`
   // guides the coding; any distance can be searched. Bytes under uneven weights are kept as floats,
   // since they cannot be their own codes.
-  PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors, const ResolvedDistance& distance);
+  PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors, const ResolvedDistance& distance,
+           std::span<const EncodedPayload> payloads = {});
 
-  // The points of all `parts`, in order, coded afresh.
-  PointSet(std::span<const PointSet* const> parts, const ResolvedDistance& distance);
+  struct Part {
+    const PointSet* points = nullptr;
+    const RowMask* mask = nullptr;
+  };
+  // The allowed points of all `parts`, at least one, in order and coded afresh.
+  PointSet(std::span<const Part> parts, const ResolvedDistance& distance);
+
+  // The most that one point's vector and codes can come to take.
+  static size_t MostVectorBytes(ElementType type, size_t dimension, const ResolvedDistance& distance);
 
   ElementType type() const { return type_; }
   size_t size() const { return ids_.size(); }
   size_t dimension() const { return codes().dimension(); }
   const std::string& id(size_t row) const { return ids_[row]; }
+  const IdColumn& ids() const { return ids_; }
+  const PayloadColumn& payloads() const { return payloads_; }
   const Coding& coding() const { return coding_; }
   const Codebook& codebook() const { return coding_.codebook; }
   const CodeMatrix& codes() const { return coding_.codes; }
-  size_t MemoryBytes() const { return memory_bytes_ + wider_->bytes; }
+  // What the ids and payloads take, and what everything does.
+  size_t RecordBytes() const { return ids_.MemoryBytes() + payloads_.MemoryBytes(); }
+  size_t MemoryBytes() const { return RecordBytes() + HeapBytes(floats_) + codes().MemoryBytes() + wider_->bytes; }
 
   // Codes in which a gap of `steps` usual steps does not saturate, as far as the values call for it.
   // Wider ones than coding() are coarser, and are made on first use.
@@ -71,6 +86,8 @@ class PointSet {
   void Prefetch(size_t row) const;
 
  private:
+  friend class Refill;
+
   struct Wider {
     static constexpr std::array<double, 2> kStretches = {3, 30};
 
@@ -79,19 +96,21 @@ class PointSet {
     std::atomic<size_t> bytes = 0;
   };
 
-  PointSet(ElementType type, size_t size, size_t dimension);
+  // Room for the points that `coding` has rows for.
+  PointSet(ElementType type, Coding coding);
 
   void Store(size_t row, VectorsView vector);
   void Encode(Coding& coding) const;
+  void CountHoles();
   void Finish(const ResolvedDistance& distance);
 
   ElementType type_;
-  std::vector<std::string> ids_;
+  IdColumn ids_;
+  PayloadColumn payloads_;
   PageVector<float> floats_;  // Empty for bytes, which are their own codes.
   Coding coding_;
   std::unique_ptr<Wider> wider_ = std::make_unique<Wider>();
   size_t most_holes_ = 0;
-  size_t memory_bytes_ = 0;
 };
 
 }  // namespace robustnn

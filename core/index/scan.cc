@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/distance/capped_kernels.h"
@@ -32,6 +34,11 @@ struct Range {
   size_t end = 0;
 };
 
+size_t BlockRows(const CodeMatrix& codes) {
+  constexpr size_t kTile = CodeMatrix::kTileRows;
+  return std::clamp(kBlockBytes / codes.stride() / kTile * kTile, kTile, kMostBlockRows);
+}
+
 // Re-scores a block's survivors, then fits the cap to the hits. Returns whether the cap moved.
 bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
   coded.Consider(survivors);
@@ -50,7 +57,7 @@ class Pass {
  public:
   Pass(const PointSet& points, const Coding& coding, std::span<Search* const> searches,
        const Cancellation& cancellation)
-      : codes_(coding.codes) {
+      : codes_(coding.codes), mask_(searches[0]->mask) {
     for (Search* search : searches)
       Settle(coded_.emplace_back(points, coding, *search, kFirstCap, cancellation), survivors_[0]);
     const auto plain = static_cast<size_t>(
@@ -59,6 +66,7 @@ class Pass {
         coded_.begin());
     const size_t groups = (plain + kGroup - kFewestInGroup) / kGroup;
     groups_.assign(groups, QueryGroup(points.dimension()));
+    if (mask_ != nullptr && groups > 0) gathered_ = CodeMatrix(BlockRows(codes_), codes_.dimension());
     grouped_ = std::min(groups * kGroup, plain);
     for (size_t i = 0; i < grouped_; ++i) {
       groups_[i / kGroup].SetQuery(i % kGroup, coded_[i].capped());
@@ -67,9 +75,18 @@ class Pass {
   }
 
   void Visit(Range block) {
-    for (size_t group = 0; group < groups_.size(); ++group) VisitWithGroup(block, group);
-    for (size_t i = grouped_; i < coded_.size(); ++i) VisitAlone(block, coded_[i]);
-    for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += block.end - block.first;
+    if (mask_ == nullptr) {
+      std::iota(rows_.data(), rows_.data() + (block.end - block.first), block.first);
+      VisitRows(block.end - block.first);
+      return;
+    }
+    const size_t most = BlockRows(codes_);
+    size_t count = 0;
+    mask_->allowed().ForEach(block.first, block.end, [&](uint32_t row) {
+      rows_[count++] = row;
+      if (count == most) VisitRows(std::exchange(count, 0));
+    });
+    if (count > 0) VisitRows(count);
   }
 
   // The searches by the coding that suits them, judging by the rows so far. A bound that lets over `too_many`
@@ -89,9 +106,28 @@ class Pass {
   }
 
  private:
-  void VisitWithGroup(Range block, size_t index) {
+  // The first `count` of `rows_`.
+  void VisitRows(size_t count) {
+    const std::span rows(rows_.data(), count);
+    // Groups read rows that lie together.
+    for (size_t i = 0; i < count && gathered_.rows() > 0; ++i) {
+      std::memcpy(gathered_.Row(i), codes_.Row(rows[i]), codes_.stride());
+    }
+    for (size_t group = 0; group < groups_.size(); ++group) VisitWithGroup(rows, group);
+    for (size_t i = grouped_; i < coded_.size(); ++i) VisitAlone(rows, coded_[i]);
+    for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += count;
+  }
+
+  void VisitWithGroup(std::span<const uint32_t> rows, size_t index) {
     QueryGroup& group = groups_[index];
-    FilterRows(group, codes_, block.first, block.end, survivors_);
+    if (mask_ == nullptr) {
+      FilterRows(group, codes_, rows.front(), rows.back() + 1, survivors_);
+    } else {
+      FilterRows(group, gathered_, 0, rows.size(), survivors_);
+      for (std::vector<Candidate>& lane : survivors_) {
+        for (Candidate& survivor : lane) survivor.row = rows[survivor.row];
+      }
+    }
     for (size_t lane = 0; lane < kGroup; ++lane) {
       if (survivors_[lane].empty()) continue;
       CodedSearch& coded = coded_[(index * kGroup) + lane];
@@ -100,9 +136,7 @@ class Pass {
     }
   }
 
-  void VisitAlone(Range block, CodedSearch& coded) {
-    const std::span<uint32_t> rows(rows_.data(), block.end - block.first);
-    std::iota(rows.begin(), rows.end(), block.first);
+  void VisitAlone(std::span<const uint32_t> rows, CodedSearch& coded) {
     CappedSums(coded.capped(), codes_, rows, sums_.data());
     const uint32_t ceiling = coded.Ceiling();
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -112,6 +146,8 @@ class Pass {
   }
 
   const CodeMatrix& codes_;
+  const RowMask* mask_;
+  CodeMatrix gathered_;
   std::vector<CodedSearch> coded_;
   std::vector<QueryGroup> groups_;
   size_t grouped_ = 0;  // The searches before this one are in groups.
@@ -126,17 +162,18 @@ size_t DivideUp(size_t count, size_t parts) { return (count + parts - 1) / parts
 // sorted towards the query, each row in turn would otherwise be the best so far and be scored exactly.
 void ScanSlice(const PointSet& points, std::span<Search* const> searches, size_t slice, size_t slices,
                const Cancellation& cancellation) {
-  constexpr size_t kTile = CodeMatrix::kTileRows;
   constexpr double kGoldenRatio = 0.618;
-  const size_t rows = std::clamp(kBlockBytes / points.codes().stride() / kTile * kTile, kTile, kMostBlockRows);
-  const size_t blocks = DivideUp(points.size(), rows);
+  const size_t rows = BlockRows(points.codes());
+  // A block reaches far enough to hold about that many allowed rows.
+  const size_t reach = rows * (points.size() / CountAllowed(searches[0]->mask, points.size()));
+  const size_t blocks = DivideUp(points.size(), reach);
   auto leap = static_cast<size_t>(kGoldenRatio * static_cast<double>(blocks));
   while (std::gcd(leap, blocks) != 1) ++leap;
 
   const auto run = [&](Pass& pass, size_t first_turn, size_t end_turn) {
     for (size_t turn = first_turn; turn < end_turn && !cancellation.Requested(); turn += slices) {
-      const size_t first = turn * leap % blocks * rows;
-      pass.Visit({first, std::min(first + rows, points.size())});
+      const size_t first = turn * leap % blocks * reach;
+      pass.Visit({first, std::min(first + reach, points.size())});
     }
   };
   Pass pass(points, points.coding(), searches, cancellation);
@@ -161,8 +198,8 @@ void ScanInSlices(const PointSet& points, std::span<Search* const> searches, siz
   std::vector<std::vector<Search>> partial(slices);
   execution.workers.ForEach(slices, [&](size_t slice) {
     for (const Search* search : searches) {
-      partial[slice].push_back(
-          {search->query, TopHits(search->hits.limit(), search->hits.reach()), search->hidden, search->is_probe});
+      partial[slice].push_back({search->query, TopHits(search->hits.limit(), search->hits.reach()), search->hidden,
+                                search->is_probe, search->mask});
     }
     ScanSlice(points, Pointers(partial[slice]), slice, slices, execution.cancellation);
   });
@@ -178,9 +215,10 @@ void ScanInSlices(const PointSet& points, std::span<Search* const> searches, siz
 }  // namespace
 
 void Scan(const PointSet& points, std::span<Search* const> searches, const Execution& execution) {
-  if (searches.empty()) return;
+  const size_t rows = searches.empty() ? 0 : CountAllowed(searches[0]->mask, points.size());
+  if (rows == 0) return;
   const size_t threads = execution.workers.Idle() + 1;
-  const size_t slices = std::min(threads, points.codes().MemoryBytes() / kSmallestSliceBytes);
+  const size_t slices = std::min(threads, rows * points.codes().stride() / kSmallestSliceBytes);
   if (slices > 1 && searches.size() < threads * kGroup && searches.size() <= kMostPassQueries) {
     ScanInSlices(points, searches, slices, execution);
     return;

@@ -9,7 +9,7 @@
 namespace robustnn {
 
 // The exact search: offers each search every point that the capped bound cannot rule out. The
-// searches share each pass over memory, and idle workers share the job.
+// searches share each pass over memory, and idle workers share the job. They all have the same mask.
 void Scan(const PointSet& points, std::span<Search* const> searches, const Execution& execution);
 
 }  // namespace robustnn

@@ -35,6 +35,8 @@ struct Search {
   uint32_t hidden = kNoRow;
   // Probes are damaged on purpose, and must not make a segment keep wider codes that no user needs.
   bool is_probe = false;
+  // The rows of the segment at hand that may be results.
+  const RowMask* mask = nullptr;
   // Cleared once a segment is answered from its index, or a distance that matters is inexact.
   bool exact = true;
   Evaluations evaluations;
@@ -46,7 +48,7 @@ struct Search {
 
   // Scores a row, and returns whether it entered the hits.
   bool Offer(const PointSet& points, uint32_t row) {
-    if (row == hidden) return false;
+    if (row == hidden || !Allows(mask, row)) return false;
     const Score score = ScoreOf(points, row, {hits.reach(), hits.full() ? hits.worst().score.cut : 0});
     exact = exact && score.within_factor == 1;
     return hits.Offer({score, &points, row});

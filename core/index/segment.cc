@@ -2,6 +2,7 @@
 
 #include "core/index/index_search.h"
 #include "core/index/scan.h"
+#include "core/records/matching.h"
 
 namespace robustnn {
 
@@ -12,6 +13,14 @@ size_t Segment::embeddings() const {
 
 size_t Segment::MemoryBytes() const {
   return points->MemoryBytes() + (index ? index->MemoryBytes() : 0) + (guaranteed ? guaranteed->MemoryBytes() : 0);
+}
+
+std::shared_ptr<const RowMask> Segment::Matching(const std::optional<Filter>& filter,
+                                                 const Cancellation& cancellation) const {
+  if (!filter) return live;
+  RowSet matching = MatchingRows(*filter, points->ids(), points->payloads(), cancellation);
+  if (live) matching.Intersect(live->allowed());
+  return std::make_shared<RowMask>(std::move(matching));
 }
 
 void Segment::Run(const Plan& plan, std::span<Search> searches, const Execution& execution) const {

@@ -15,21 +15,31 @@
 namespace robustnn {
 
 // Some of a collection's points, with their index once they are sealed. A published segment never
-// changes, so searches take no locks; tuning publishes a copy that shares the points and the index.
+// changes, so searches take no locks; a delete or a tuning publishes a copy that shares the points and the index.
 struct Segment {
   std::shared_ptr<const PointSet> points;
+  // The rows that have not been deleted or replaced.
+  std::shared_ptr<const RowMask> live;
   // A sealed segment has one of these two. In the tail, points are only scanned.
   std::shared_ptr<const SegmentIndex> index;
   std::shared_ptr<const GuaranteedIndex> guaranteed;
+  // Tells the index from others of its collection; a later one has a higher serial.
+  uint64_t serial = 0;
   std::vector<Calibration> measured;
   std::vector<Calibration> tuned;
 
-  size_t size() const { return points->size(); }
+  size_t rows() const { return points->size(); }
+  size_t size() const { return CountAllowed(live.get(), rows()); }
   bool sealed() const { return index || guaranteed; }
   size_t embeddings() const;
   size_t MemoryBytes() const;
 
-  MeasuredPlan PlanFor(const Demand& demand) const { return ChoosePlan(measured, tuned, demand); }
+  // The live rows that match.
+  std::shared_ptr<const RowMask> Matching(const std::optional<Filter>& filter, const Cancellation& cancellation) const;
+
+  MeasuredPlan PlanFor(const Demand& demand, const RowMask* mask = nullptr) const {
+    return ChoosePlan(measured, tuned, demand, mask == nullptr ? 1 : mask->share());
+  }
 
   // Offers each search this segment's nearest points, as far as `plan` finds them.
   void Run(const Plan& plan, std::span<Search> searches, const Execution& execution) const;

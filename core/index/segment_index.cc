@@ -44,6 +44,22 @@ size_t SegmentIndex::MemoryBytes() const {
   return bytes;
 }
 
+size_t MostIndexBytes(size_t points, double delta) {
+  // The upper levels, and the chains of twins.
+  constexpr size_t kExtraBytes = 18;
+  const auto graph = [](const GraphSettings& settings) { return (settings.degree * sizeof(uint32_t)) + kExtraBytes; };
+  return points * (graph(kWhole) + (EmbeddingCount(points, delta) * (graph(kEmbedded) + CodeMatrix::kNarrowStride)));
+}
+
+size_t MostBuildBytes(size_t points, size_t dimension) {
+  // hnswlib's links, locks and labels. It also copies the codes, which may be a copy already.
+  constexpr size_t kLibraryBytes = 300;
+  // The probes, each with its query and its true neighbours.
+  constexpr size_t kProbes = 1500;
+  const size_t probe_bytes = (16 * dimension) + 8000;
+  return (points * (kLibraryBytes + (2 * CodeMatrix::StrideFor(dimension)))) + (kProbes * probe_bytes);
+}
+
 std::optional<SegmentIndex> BuildIndex(const PointSet& points, const ResolvedDistance& distance, double delta,
                                        const Execution& execution, BuildProgress& progress) {
   const std::optional<CodeMatrix> adjusted = GraphCodes(points, distance);

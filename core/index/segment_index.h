@@ -28,6 +28,10 @@ struct SegmentIndex {
   size_t MemoryBytes() const;
 };
 
+// The most that the index of so many points takes, and what building it takes besides.
+size_t MostIndexBytes(size_t points, double delta);
+size_t MostBuildBytes(size_t points, size_t dimension);
+
 // Builds ceil(n^delta) embeddings and the whole graph, each on all workers. Nothing if cancelled.
 std::optional<SegmentIndex> BuildIndex(const PointSet& points, const ResolvedDistance& distance, double delta,
                                        const Execution& execution, BuildProgress& progress);

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "core/distance/code_matrix.h"
-#include "core/index/point_set.h"
+#include "core/records/row_set.h"
+#include "core/runtime/page_allocator.h"
 
 namespace robustnn {
 
@@ -14,6 +15,7 @@ namespace robustnn {
 // graph holds just the first of each kind, and the others follow it in a chain. Immutable.
 class Twins {
  public:
+  Twins() = default;
   explicit Twins(const CodeMatrix& codes);
 
   // The row that stands for `row` in the graph.
@@ -24,10 +26,14 @@ class Twins {
 
   size_t MemoryBytes() const { return HeapBytes(chains_) + (twinned_.capacity() / 8); }
 
+  void serialize(auto& archive) { archive(twinned_, chains_); }
+
  private:
   struct Chain {
     uint32_t first;
     uint32_t next;
+
+    void serialize(auto& archive) { archive(first, next); }
   };
 
   // Both are empty when all codes differ. The bits stay in cache, so rows without twins cost no miss.

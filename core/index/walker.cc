@@ -10,12 +10,14 @@ constexpr size_t kExpansionsPerPoll = 128;
 }  // namespace
 
 void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
-                   uint32_t hidden) {
+                   uint32_t hidden, const RowMask* mask) {
   graph_ = &graph;
   codes_ = &codes;
   query_ = &query;
   evaluations_ = 0;
-  beam_.Reset(shape);
+  mask_ = mask;
+  beam_.Reset(mask == nullptr ? shape : BeamShape{.width = SIZE_MAX});
+  allowed_.Reset(shape);
   visited_.Reset(codes.rows());
   // A row with twins stays reachable for their sake.
   if (hidden != kNoRow && !graph.twins.Has(hidden)) visited_.Admit({&hidden, 1}, kNoRow);
@@ -36,6 +38,10 @@ Candidate Walker::Offer(std::span<const uint32_t> rows) {
     const Candidate candidate{sums_[i], rows[i]};
     __builtin_prefetch(graph_->Links(candidate.row).data());
     beam_.Insert(candidate);
+    if (mask_ != nullptr && FirstAllowed(candidate.row) != kNoRow) {
+      allowed_.Insert(candidate);
+      beam_.Follow(allowed_);
+    }
     ceiling = beam_.ceiling();
     if (candidate.sum < best.sum) best = candidate;
   }
@@ -65,16 +71,38 @@ void Walker::Descend() {
   if (beam_.size() == 0) Offer(visited_.Admit(graph_->Links(tower.row), tower.row));
 }
 
-void Walker::Refresh() {
-  rows_.resize(beam_.size());
-  for (size_t rank = 0; rank < rows_.size(); ++rank) rows_[rank] = beam_[rank].row;
+void Walker::Resum(Beam& beam) {
+  rows_.resize(beam.size());
+  for (size_t rank = 0; rank < rows_.size(); ++rank) rows_[rank] = beam[rank].row;
   Sum(rows_);
-  beam_.Reorder(sums_.data());
+  beam.Reorder(sums_.data());
+}
+
+void Walker::Refresh() {
+  Resum(beam_);
+  if (mask_ == nullptr) return;
+  Resum(allowed_);
+  beam_.Follow(allowed_);
+}
+
+uint32_t Walker::FirstAllowed(uint32_t row) const {
+  while (row != kNoRow && !Allows(mask_, row)) row = graph_->twins.Next(row);
+  return row;
+}
+
+// Plans were measured among points spread evenly. Where the allowed rows are much rarer than in the
+// segment as a whole, the nearest of them may lie beyond any path that the walk would take.
+bool Walker::Strayed() const {
+  constexpr double kRarer = 2.5;
+  constexpr size_t kLuck = 4;
+  if (mask_ == nullptr) return false;
+  const auto allowed = static_cast<double>(std::max(allowed_.size(), allowed_.width()) + kLuck);
+  return static_cast<double>(beam_.size()) * mask_->share() > kRarer * allowed;
 }
 
 bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
   for (size_t expansions = 1; beam_.HasUnexpanded(bounds.depth); ++expansions) {
-    if (evaluations_ > bounds.evaluations) return false;
+    if (evaluations_ > bounds.evaluations || Strayed()) return false;
     if (expansions % kExpansionsPerPoll == 0 && cancellation.Requested()) return false;
     const uint32_t row = beam_.Expand();
     if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), graph_->degree * sizeof(uint32_t));
@@ -85,10 +113,11 @@ bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
 
 void Walker::Collect(size_t count, size_t twins, std::vector<Candidate>& out) const {
   out.clear();
-  for (size_t rank = 0; rank < std::min(count, beam_.size()); ++rank) {
-    Candidate candidate = beam_[rank];
+  for (size_t rank = 0; rank < std::min(count, beam().size()); ++rank) {
+    Candidate candidate = beam()[rank];
+    candidate.row = FirstAllowed(candidate.row);
     out.push_back(candidate);
-    for (; twins > 0 && (candidate.row = graph_->twins.Next(candidate.row)) != kNoRow; --twins) {
+    for (; twins > 0 && (candidate.row = FirstAllowed(graph_->twins.Next(candidate.row))) != kNoRow; --twins) {
       out.push_back(candidate);
     }
   }

@@ -11,6 +11,7 @@
 #include "core/index/beam.h"
 #include "core/index/graph.h"
 #include "core/index/visited_rows.h"
+#include "core/records/row_set.h"
 #include "core/runtime/cancellation.h"
 
 namespace robustnn {
@@ -19,10 +20,10 @@ namespace robustnn {
 // the next, and belongs to one thread.
 class Walker {
  public:
-  // Begins a search that avoids the row `hidden`. The references must
-  // stay valid until the next Start.
+  // Begins a search that avoids the row `hidden`. It passes through the rows that `mask` excludes,
+  // but only the others are candidates. The references must stay valid until the next Start.
   void Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
-             uint32_t hidden = kNoRow);
+             uint32_t hidden = kNoRow, const RowMask* mask = nullptr);
 
   // Scores rows found by other means.
   void Seed(std::span<const uint32_t> rows);
@@ -38,14 +39,14 @@ class Walker {
     size_t evaluations = SIZE_MAX;
   };
   // Follows links until the best `depth` candidates have all been expanded. Returns false if it
-  // was cancelled or passed `evaluations` first.
+  // was cancelled, passed `evaluations` or strayed among excluded rows first.
   bool Walk(const Cancellation& cancellation, const Bounds& bounds);
   void Walk(const Cancellation& cancellation) { Walk(cancellation, {SIZE_MAX, SIZE_MAX}); }
 
   // The best `count` candidates, in order, with up to `twins` of their twins among them.
   void Collect(size_t count, size_t twins, std::vector<Candidate>& out) const;
 
-  const Beam& beam() const { return beam_; }
+  const Beam& beam() const { return mask_ == nullptr ? beam_ : allowed_; }
   // Capped sums computed since Start.
   uint64_t evaluations() const { return evaluations_; }
 
@@ -54,12 +55,19 @@ class Walker {
   void Sum(std::span<const uint32_t> rows);
   // Offers the beam each of `rows`, and returns the best of them.
   Candidate Offer(std::span<const uint32_t> rows);
+  // Of `row` and the twins that follow it; kNoRow if there is none.
+  uint32_t FirstAllowed(uint32_t row) const;
+  bool Strayed() const;
+  void Resum(Beam& beam);
 
   const Graph* graph_ = nullptr;
   const CodeMatrix* codes_ = nullptr;
   const CappedQuery* query_ = nullptr;
   uint64_t evaluations_ = 0;
+  const RowMask* mask_ = nullptr;
+  // The rows to expand. Under a mask, `allowed_` has the candidates and sets the ceiling of both.
   Beam beam_;
+  Beam allowed_;
   VisitedRows visited_;
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> sums_;

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,6 +23,9 @@ using EncodedPayload = std::string;
 EncodedPayload EncodePayload(const Payload& payload);
 // Throws on bytes that EncodePayload did not make.
 Payload DecodePayload(std::string_view encoded);
+
+// The value itself, or what its list holds.
+std::span<const Scalar> EntriesOf(const PayloadValue& value);
 
 // Values of different kinds are never equal. Integers and doubles are one kind.
 enum class ScalarKind : uint8_t { kBool, kNumber, kString };

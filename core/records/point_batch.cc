@@ -9,21 +9,30 @@
 
 namespace robustnn {
 
-void PointBatch::Add(std::string id, VectorsView vector, EncodedPayload payload) {
-  ids.push_back(std::move(id));
-  payloads.push_back(std::move(payload));
-  if (dimension == 0) return;
+namespace {
+
+void AppendAs(ElementType type, VectorsView vector, std::string& data) {
   if (vector.type == type) {
     data.append(static_cast<const char*>(vector.data), vector.row_bytes());
     return;
   }
-  const std::span values = ThreadScratch<float, PointBatch>(dimension);
+  const std::span values = ThreadScratch<float, PointBatch>(vector.dimension);
   vector.CopyRow(0, values.data());
   if (type == ElementType::kFloat32) {
     data.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   } else {
     std::ranges::transform(values, std::back_inserter(data), [](float value) { return static_cast<uint8_t>(value); });
   }
+}
+
+}  // namespace
+
+size_t PointBatch::Add(std::string id, VectorsView vector, EncodedPayload payload) {
+  const size_t bytes = sizeof id + id.size() + vectors().row_bytes() + sizeof payload + payload.size();
+  ids.push_back(std::move(id));
+  payloads.push_back(std::move(payload));
+  if (dimension > 0) AppendAs(type, vector, data);
+  return bytes;
 }
 
 }  // namespace robustnn

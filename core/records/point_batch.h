@@ -28,8 +28,8 @@ struct PointBatch {
     return std::string_view(data).substr(row * vectors().row_bytes(), vectors().row_bytes());
   }
 
-  // `vector` is one row, with values that `type` can hold.
-  void Add(std::string id, VectorsView vector, EncodedPayload payload);
+  // `vector` is one row, with values that `type` can hold. Returns about how many bytes the point takes.
+  size_t Add(std::string id, VectorsView vector, EncodedPayload payload);
 };
 
 }  // namespace robustnn

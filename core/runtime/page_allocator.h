@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace robustnn {
@@ -53,6 +54,12 @@ std::span<T> ThreadScratch(size_t size) {
 template <class T, class Allocator>
 size_t HeapBytes(const std::vector<T, Allocator>& values) {
   return values.capacity() * sizeof(T);
+}
+
+// With what the allocator adds.
+inline size_t HeapBytes(const std::string& text) {
+  constexpr size_t kOverhead = 24;
+  return text.size() > std::string().capacity() ? text.size() + kOverhead : 0;
 }
 
 }  // namespace robustnn

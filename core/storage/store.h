@@ -15,6 +15,8 @@ namespace robustnn {
 // Of everything that cannot be rebuilt: a store's keys and values, settings, tunings and snapshots.
 inline constexpr uint32_t kFormatVersion = 1;
 
+inline absl::Status CollectionDropped() { return absl::NotFoundError("the collection has been dropped"); }
+
 // What a store keeps up to date. It is called from one thread at a time, and never throws.
 class Follower {
  public:

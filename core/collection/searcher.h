@@ -1,0 +1,52 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_SEARCHER_H_
+#define ROBUSTNN_CORE_COLLECTION_SEARCHER_H_
+
+#include <cstddef>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/collection/contents.h"
+#include "core/collection/merge_policy.h"
+#include "core/collection/schema.h"
+#include "core/collection/search_options.h"
+#include "core/collection/search_result.h"
+#include "core/runtime/workers.h"
+
+namespace robustnn {
+
+// Plans and runs one collection's searches, and keeps count of their work. Thread-safe.
+class Searcher {
+ public:
+  // Both must outlive it.
+  Searcher(const Schema& schema, Workers& workers) : schema_(schema), workers_(workers) {}
+
+  // `hidden` is empty, or has the point that each query leaves out. Checks the queries' values; the
+  // rest has been checked.
+  absl::StatusOr<std::vector<SearchResult>> Search(const Contents& contents, VectorsView queries,
+                                                   std::span<const Place> hidden, const SearchOptions& options,
+                                                   const Cancellation& cancellation) const;
+
+  absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
+
+  Evaluations evaluations() const;
+  Clock::time_point last_search() const;
+
+ private:
+  absl::StatusOr<ResolvedDistance> Bicriteria(const ResolvedDistance& distance, const Contents& contents) const;
+  Plan PlanFor(const Segment& segment, const RowMask* mask, const SearchOptions& options, const Demand& demand) const;
+  void Run(const Contents& contents, std::span<robustnn::Search> searches, std::span<const Place> hidden,
+           const SearchOptions& options, const Demand& demand, const Cancellation& cancellation) const;
+
+  const Schema& schema_;
+  Workers& workers_;
+
+  mutable std::mutex mutex_;
+  mutable Evaluations evaluations_;
+  mutable Clock::time_point last_search_ = Clock::time_point::min();
+};
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_COLLECTION_SEARCHER_H_
