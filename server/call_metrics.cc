@@ -21,7 +21,7 @@ CallMetrics::CallMetrics(prometheus::Registry& registry, std::string method)
                     .Register(registry)),
       latency_(prometheus::BuildHistogram()
                    .Name("robustnn_request_duration_seconds")
-                   .Help("Time from a parsed request to its reply, the wait in the queue included.")
+                   .Help("Time from a request's arrival to its reply, the wait in the queue included.")
                    .Register(registry)
                    .Add({{"method", method_}}, LatencyBuckets())) {
   // A series that starts at 0 lets rate() see its first call.

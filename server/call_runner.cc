@@ -4,7 +4,6 @@
 #include <exception>
 #include <new>
 
-#include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 #include "server/printable.h"
 #include "spdlog/spdlog.h"
@@ -26,32 +25,25 @@ absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
 
 }  // namespace
 
-CallRunner::CallRunner(const std::string& method, AdmissionGate* gate, prometheus::Registry& registry)
-    : method_(method), gate_(gate), metrics_(registry, method) {}
+CallRunner::CallRunner(const std::string& method, prometheus::Registry& registry)
+    : method_(method), metrics_(registry, method) {}
 
-absl::Status CallRunner::Run(size_t request_bytes, CallerWatch& caller, Handler handler) {
+absl::Status CallRunner::Run(CallerWatch& caller, Handler handler) {
   const auto start = std::chrono::steady_clock::now();
-  absl::Status status = CatchExceptions([&] { return AdmitAndRun(request_bytes, caller, handler); });
-  if (absl::IsCancelled(status)) status = caller.Reason();
-  metrics_.Record(status.code(), std::chrono::steady_clock::now() - start);
-  if (status.ok()) return status;
-
-  status = absl::Status(status.code(), Printable(status.message()));
-  // Clients' own mistakes stay out of the default log, or any client could flood it.
-  spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{} failed: {}", method_,
-              status.ToString());
-  return status;
+  const absl::Status status =
+      CatchExceptions([&] { return handler(Cancellation([&caller] { return caller.GaveUp(); })); });
+  return Report(absl::IsCancelled(status) ? caller.Reason() : status, std::chrono::steady_clock::now() - start);
 }
 
-absl::Status CallRunner::AdmitAndRun(size_t request_bytes, CallerWatch& caller, Handler handler) {
-  const Cancellation cancellation([&caller] { return caller.GaveUp(); });
-  AdmissionGate::Pass pass;
-  if (gate_ != nullptr) {
-    ASSIGN_OR_RETURN(pass, gate_->Enter(request_bytes, cancellation));
-  }
-  // A write does not poll, so this is the last chance to skip one that nobody waits for.
-  if (cancellation.Requested()) return absl::CancelledError();
-  return handler(cancellation);
+absl::Status CallRunner::Report(const absl::Status& status, std::chrono::duration<double> elapsed) {
+  metrics_.Record(status.code(), elapsed);
+  if (status.ok()) return status;
+
+  absl::Status printable(status.code(), Printable(status.message()));
+  // Clients' own mistakes stay out of the default log, or any client could flood it.
+  spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{} failed: {}", method_,
+              printable.ToString());
+  return printable;
 }
 
 }  // namespace robustnn::server

@@ -7,7 +7,10 @@
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "fmt/core.h"
 #include "server/available_cpus.h"
+#include "server/available_memory.h"
+#include "server/memory_plan.h"
 
 namespace robustnn::server {
 namespace {
@@ -16,6 +19,8 @@ constexpr int kUsageError = 2;
 constexpr int kMostThreads = 1024;
 // Each waiting call holds a thread.
 constexpr int kLongestQueue = 10'000;
+// Far beyond any machine. A negative size reads as more.
+constexpr size_t kLargestAllowance = size_t{1} << 56;
 
 ListenAddress ResolveFlag(const std::string& flag, const std::string& value) {
   auto address = ResolveListenAddress(value);
@@ -23,29 +28,99 @@ ListenAddress ResolveFlag(const std::string& flag, const std::string& value) {
   return *std::move(address);
 }
 
+// An empty path would read as "not given", so an unset shell variable could turn keys or durability off.
+CLI::Option* AddPath(CLI::App& app, const std::string& flag, const std::string& kind, std::filesystem::path& path,
+                     const std::string& help) {
+  const auto set = [&path, flag](const std::string& value) {
+    if (value.empty()) throw CLI::ValidationError(flag, "the path is empty");
+    path = value;
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name(kind);
+}
+
+void AddStorage(CLI::App& app, Flags& flags) {
+  flags.data_dir = "robustnn-data";
+  AddPath(app, "--data-dir", "DIR", flags.data_dir, "Where collections are kept.")
+      ->default_str("./robustnn-data")
+      // The image's entry point gives one, which its user may override.
+      ->take_last();
+  AddPath(app, "--snapshot-dir", "DIR", flags.snapshot_dir,
+          "Where snapshots are kept; by default, in the data folder.");
+  app.add_flag("--in-memory")
+      ->description("Keep nothing on disk, whatever --data-dir says. Snapshots then need --snapshot-dir.");
+}
+
+void SettleStorage(const CLI::App& app, Flags& flags) {
+  if (app["--in-memory"]->as<bool>()) {
+    flags.data_dir.clear();
+  } else if (flags.snapshot_dir.empty()) {
+    flags.snapshot_dir = flags.data_dir / "snapshots";
+  }
+}
+
+void AddResources(CLI::App& app, Flags& flags) {
+  flags.threads = std::min<size_t>(AvailableCpus(), kMostThreads);
+  app.add_option("--threads", flags.threads, "Searches that run at once; by default, the CPUs available.")
+      ->check(CLI::Range(1, kMostThreads));
+  app.add_option("--max-queue", flags.max_queue, "Reads that may wait, and as many writes; 256 from 1G of memory up.")
+      ->check(CLI::Range(0, kLongestQueue));
+  flags.memory_budget = AvailableMemory();
+  app.add_option("--memory-budget", flags.memory_budget,
+                 "Memory for the whole process, such as 512M or 4G; by default, all that is available.")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->type_name("SIZE");
+}
+
+void SettleResources(const CLI::App& app, Flags& flags) {
+  if (flags.memory_budget < kSmallestAllowance || flags.memory_budget > kLargestAllowance) {
+    throw CLI::ValidationError("--memory-budget",
+                               fmt::format("it is {} bytes, but must be from {}M to {}P", flags.memory_budget,
+                                           kSmallestAllowance / kMebibyte, kLargestAllowance >> 50));
+  }
+  if (app.count("--max-queue") == 0) flags.max_queue = PlanMemory(flags.memory_budget).queue_length;
+}
+
+void AddSecurity(CLI::App& app, Flags& flags) {
+  AddPath(app, "--api-key-file", "FILE", flags.keys.read_write,
+          "Read-write API keys, one a line, beside any in ROBUSTNN_API_KEY.");
+  AddPath(app, "--read-key-file", "FILE", flags.keys.read_only,
+          "Read-only API keys, one a line, beside any in ROBUSTNN_READ_KEY.");
+  app.add_flag("--allow-anonymous", flags.allow_anonymous, "Listen beyond loopback even with no API key.");
+  CLI::Option* certificate =
+      AddPath(app, "--tls-cert", "FILE", flags.tls.certificate, "Serve TLS with this PEM certificate chain.");
+  certificate->needs(AddPath(app, "--tls-key", "FILE", flags.tls.key, "Its PEM private key.")->needs(certificate));
+  AddPath(app, "--tls-client-ca", "FILE", flags.tls.client_authorities,
+          "Require client certificates signed by one of these PEM certificates.")
+      ->needs(certificate);
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
-  Flags flags{.admission = {.running = std::min<size_t>(AvailableCpus(), kMostThreads)}};
-  CLI::App app("Serves robust nearest-neighbour search over gRPC. Collections live in memory.", "robustnn-server");
+  Flags flags;
+  CLI::App app("Serves robust nearest-neighbour search over gRPC.", "robustnn-server");
   app.set_version_flag("--version", "robustnn-server " ROBUSTNN_VERSION);
-  app.option_defaults()->always_capture_default();
   std::string listen = "127.0.0.1:50051";
-  app.add_option("--listen", listen, "Where to serve gRPC. A port alone means loopback.")->type_name("HOST:PORT");
+  app.add_option("--listen", listen, "Where to serve gRPC. A port alone means loopback.")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
   std::string metrics = "127.0.0.1:9464";
-  app.add_option("--metrics-listen", metrics, "Where to serve /metrics, or 'off'.")->type_name("HOST:PORT");
-  app.add_option("--threads", flags.admission.running,
-                 "Threads for searches and writes; by default, the CPUs available.")
-      ->check(CLI::Range(1, kMostThreads));
-  app.add_option("--max-queue", flags.admission.waiting, "Calls that may wait for a thread; further ones are refused.")
-      ->check(CLI::Range(0, kLongestQueue));
+  app.add_option("--metrics-listen", metrics, "Where to serve /metrics, or 'off'.")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  AddStorage(app, flags);
+  AddResources(app, flags);
+  AddSecurity(app, flags);
   std::string log_level = "info";
   app.add_option("--log-level", log_level, "'debug' adds every failed call.")
-      ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
+      ->capture_default_str();
   try {
     app.parse(argc, argv);
     flags.listen = ResolveFlag("--listen", listen);
     if (metrics != "off") flags.metrics_listen = ResolveFlag("--metrics-listen", metrics);
+    SettleStorage(app, flags);
+    SettleResources(app, flags);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

@@ -1,11 +1,14 @@
 #ifndef ROBUSTNN_SERVER_FLAGS_H_
 #define ROBUSTNN_SERVER_FLAGS_H_
 
+#include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <variant>
 
-#include "server/admission_gate.h"
+#include "server/api_keys.h"
 #include "server/listen_address.h"
+#include "server/tls.h"
 #include "spdlog/common.h"
 
 namespace robustnn::server {
@@ -14,8 +17,21 @@ struct Flags {
   ListenAddress listen;
   // Unset when metrics are off.
   std::optional<ListenAddress> metrics_listen;
-  // `running` is also the engine's thread count.
-  AdmissionLimits admission;
+
+  // Empty when nothing is kept on disk.
+  std::filesystem::path data_dir;
+  // Empty when there are no snapshots.
+  std::filesystem::path snapshot_dir;
+
+  size_t threads = 1;
+  size_t max_queue = 0;
+  // For the whole process, in bytes.
+  size_t memory_budget = 0;
+
+  TlsFiles tls;
+  KeyFiles keys;
+  bool allow_anonymous = false;
+
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

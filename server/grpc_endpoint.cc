@@ -1,64 +1,103 @@
 #include "server/grpc_endpoint.h"
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
+#include <future>
 #include <utility>
+#include <vector>
 
-#include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
-#include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "grpcpp/support/server_interceptor.h"
+#include "robustnn/v1/service.grpc.pb.h"
 #include "server/grpc_service.h"
 
 namespace robustnn::server {
 namespace {
 
-// For connections and the requests still arriving on them; the gate bounds those that have arrived.
-constexpr size_t kTransportBytes = size_t{1} << 30;
-// For what does not pass the gate: polling, refusals, reflection, creating and dropping.
-constexpr int kSpareThreads = 64;
-// Lets the last replies leave. Health watchers and idle clients would never let a shutdown end by itself.
-constexpr std::chrono::seconds kFlushTime(1);
+using grpc::experimental::ServerInterceptorFactoryInterface;
 
-void BoundResources(const AdmissionLimits& limits, grpc::ServerBuilder& builder) {
-  builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
-  // Each running or waiting call holds a thread.
-  const auto threads = static_cast<int>(limits.running + limits.waiting) + kSpareThreads;
-  builder.SetResourceQuota(grpc::ResourceQuota("robustnn").Resize(kTransportBytes).SetMaxThreads(threads));
+// For what does not pass a gate: polling, refusals and reflection.
+constexpr int kSpareThreads = 64;
+// Lets the last replies leave. Health watchers and idle streams would never let a shutdown end by itself.
+constexpr std::chrono::seconds kFlushTime(1);
+// Finds clients that vanished, whose streams would keep their places.
+constexpr std::chrono::milliseconds kKeepalive = std::chrono::minutes(1);
+
+// gRPC's health service says SERVING from the moment that it exists, and cannot be told otherwise until
+// the server has started. This holds back the calls that arrive in between.
+class HoldCalls final : public ServerInterceptorFactoryInterface {
+ public:
+  explicit HoldCalls(std::future<void> until) : until_(std::move(until)) {}
+
+  grpc::experimental::Interceptor* CreateServerInterceptor(grpc::experimental::ServerRpcInfo* /*call*/) override {
+    until_.wait();
+    return nullptr;
+  }
+
+ private:
+  const std::shared_future<void> until_;
+};
+
+void HoldCallsUntil(std::future<void> until, grpc::ServerBuilder& builder) {
+  std::vector<std::unique_ptr<ServerInterceptorFactoryInterface>> factories;
+  factories.push_back(std::make_unique<HoldCalls>(std::move(until)));
+  builder.experimental().SetInterceptorCreators(std::move(factories));
+}
+
+void BoundResources(const Dispatcher& dispatcher, size_t transport_bytes, grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(static_cast<int>(dispatcher.backend().message_bytes));
+  const Gates& gates = dispatcher.gates();
+  const auto threads = static_cast<int>(gates.MostThreads()) + kSpareThreads;
+  builder.SetResourceQuota(grpc::ResourceQuota("robustnn").Resize(transport_bytes).SetMaxThreads(threads));
   // A thread that ends a call exits if this many are idle. At gRPC's default of 2, a few concurrent
   // clients have threads created and destroyed all the time.
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, static_cast<int>(limits.running) + kSpareThreads);
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS,
+                              static_cast<int>(gates.reads.limits().running) + kSpareThreads);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(kKeepalive.count()));
+}
+
+// gRPC would inflate a message up to a thousandfold before checking its size, or its sender's key.
+void RefuseCompression(grpc::ServerBuilder& builder) {
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<GrpcEndpoint>> GrpcEndpoint::Start(const ListenAddress& address, Catalog& catalog,
-                                                                  AdmissionGate& gate, prometheus::Registry& registry) {
+absl::StatusOr<std::unique_ptr<GrpcEndpoint>> GrpcEndpoint::Start(const Options& options, Dispatcher& dispatcher) {
+  const ListenAddress& address = options.address;
   RETURN_IF_ERROR(CheckBindable(address));
   // Both apply to the builders made afterwards.
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  auto service = std::make_unique<GrpcService>(catalog, gate, registry);
+  auto service = std::make_unique<GrpcService>(dispatcher);
   grpc::ServerBuilder builder;
   builder.RegisterService(service.get());
-  BoundResources(gate.limits(), builder);
+  BoundResources(dispatcher, options.transport_bytes, builder);
+  RefuseCompression(builder);
+  std::promise<void> health_is_set;
+  HoldCallsUntil(health_is_set.get_future(), builder);
   // With SO_REUSEPORT, a second server would silently take a share of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
-  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address.ToString(), options.credentials, &port);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::UnavailableError(fmt::format("cannot listen on {}", address.ToString()));
 
-  server->GetHealthCheckService()->SetServingStatus(v1::RobustNN::service_full_name(), true);
-  return std::unique_ptr<GrpcEndpoint>(new GrpcEndpoint({.host = address.host, .port = static_cast<uint16_t>(port)},
-                                                        std::move(service), std::move(server)));
+  server->GetHealthCheckService()->SetServingStatus("liveness", true);
+  std::unique_ptr<GrpcEndpoint> endpoint(new GrpcEndpoint({.host = address.host, .port = static_cast<uint16_t>(port)},
+                                                          std::move(service), std::move(server)));
+  endpoint->ReportReady(false);
+  health_is_set.set_value();
+  return endpoint;
 }
 
 GrpcEndpoint::GrpcEndpoint(ListenAddress address, std::unique_ptr<GrpcService> service,
@@ -67,6 +106,10 @@ GrpcEndpoint::GrpcEndpoint(ListenAddress address, std::unique_ptr<GrpcService> s
 
 GrpcEndpoint::~GrpcEndpoint() { server_->Shutdown(std::chrono::system_clock::now() + kFlushTime); }
 
-void GrpcEndpoint::ReportNotServing() { server_->GetHealthCheckService()->Shutdown(); }
+void GrpcEndpoint::ReportReady(bool ready) {
+  for (const char* name : {"", v1::RobustNN::service_full_name()}) {
+    server_->GetHealthCheckService()->SetServingStatus(name, ready);
+  }
+}
 
 }  // namespace robustnn::server

@@ -17,6 +17,7 @@ struct ListenAddress {
   uint16_t port = 0;
 
   bool IsIpv6() const { return host.find(':') != std::string::npos; }
+  bool IsLoopback() const { return host.starts_with("127.") || host == "::1" || host.starts_with("::ffff:127."); }
 
   // "127.0.0.1:80" or "[::1]:80".
   std::string ToString() const;

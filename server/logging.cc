@@ -11,9 +11,14 @@
 namespace robustnn::server {
 namespace {
 
+// gRPC calls these errors, but anyone who reaches the port could fill the log with them.
+bool IsClientsMistake(std::string_view message) {
+  return message.starts_with("Handshake failed") || message.starts_with("Compression algorithm");
+}
+
 void LogFromGrpc(gpr_log_func_args* entry) {
-  spdlog::log(entry->severity == GPR_LOG_SEVERITY_ERROR ? spdlog::level::err : spdlog::level::debug, "gRPC: {}",
-              Printable(entry->message));
+  const bool error = entry->severity == GPR_LOG_SEVERITY_ERROR && !IsClientsMistake(entry->message);
+  spdlog::log(error ? spdlog::level::err : spdlog::level::debug, "gRPC: {}", Printable(entry->message));
 }
 
 // Protobuf calls it an error when a client sends a string that is not UTF-8.

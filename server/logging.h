@@ -10,7 +10,7 @@ namespace robustnn::server {
 // Sends the log, gRPC's and protobuf's included, to standard error.
 void SetUpLogging(spdlog::level::level_enum level);
 
-// Logs at any level. For the bound addresses, which scripts wait for and cannot learn otherwise.
+// Logs at any level. For the bound addresses and readiness, which scripts wait for.
 void Announce(std::string_view message);
 
 }  // namespace robustnn::server

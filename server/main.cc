@@ -6,20 +6,29 @@
 #include <exception>
 #include <memory>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "core/collection/catalog.h"
+#include "core/collection/snapshots.h"
+#include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "core/storage/rocks_store.h"
 #include "prometheus/registry.h"
-#include "server/admission_gate.h"
-#include "server/available_memory.h"
+#include "server/api_keys.h"
+#include "server/dispatcher.h"
 #include "server/flags.h"
+#include "server/gates.h"
 #include "server/grpc_endpoint.h"
 #include "server/logging.h"
+#include "server/memory_plan.h"
 #include "server/metrics_endpoint.h"
+#include "server/printable.h"
 #include "server/state_collector.h"
+#include "server/stop_signals.h"
+#include "server/tls.h"
 #include "spdlog/spdlog.h"
 
 namespace robustnn::server {
@@ -28,42 +37,84 @@ namespace {
 // Well inside the ten seconds that Docker allows before SIGKILL.
 constexpr std::chrono::seconds kDrainTime(5);
 
-// Threads inherit the mask, so if this precedes them all, only sigwait ever sees these signals.
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
+void Warn(const std::string& message) { spdlog::warn(Printable(message)); }
+
+absl::Status CheckExposure(const Flags& flags, const ApiKeys& keys) {
+  if (flags.listen.IsLoopback()) return absl::OkStatus();
+  const std::string address = flags.listen.ToString();
+  if (keys.empty() && !flags.allow_anonymous) {
+    return Invalid(
+        "refusing to listen on {} without an API key: anyone who reaches it could read and delete everything. Set "
+        "ROBUSTNN_API_KEY or --api-key-file, or pass --allow-anonymous if something else guards the port",
+        address);
+  }
+  if (keys.empty()) {
+    spdlog::warn("{} needs no API key, so every client may read and delete everything", address);
+  } else if (!flags.tls.enabled()) {
+    spdlog::warn("API keys reach {} unencrypted; set --tls-cert and --tls-key, unless a proxy adds TLS", address);
+  }
+  return absl::OkStatus();
 }
 
-absl::Status Serve(const Flags& flags) {
-  const sigset_t stop_signals = BlockStopSignals();
-  // A closed log pipe is no reason to stop serving.
-  std::signal(SIGPIPE, SIG_IGN);
+// It still has to be loaded, unless it keeps nothing on disk.
+absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog(const Flags& flags, const MemoryPlan& plan) {
+  EngineOptions options{.threads = flags.threads, .memory_bytes = plan.engine, .warn = Warn};
+  if (flags.data_dir.empty()) return std::make_unique<Catalog>(options);
+  options.index_folder = flags.data_dir / "indexes";
+  ASSIGN_OR_RETURN(auto store,
+                   OpenRocksStore({.folder = flags.data_dir / "store", .memory_bytes = plan.store, .warn = Warn}));
+  return std::make_unique<Catalog>(options, std::move(store));
+}
 
-  Catalog catalog({.threads = flags.admission.running, .memory_bytes = AvailableMemory()});
-  AdmissionGate gate(flags.admission);
+void LogSettings(const Flags& flags, const MemoryPlan& plan) {
+  spdlog::info(
+      "robustnn-server {} with {} --threads {} --max-queue {} --memory-budget {}M, of which collections get {}M",
+      ROBUSTNN_VERSION, flags.data_dir.empty() ? "--in-memory" : "--data-dir " + flags.data_dir.string(), flags.threads,
+      flags.max_queue, flags.memory_budget / kMebibyte, plan.engine / kMebibyte);
+}
+
+// A signal ends the load early, and is no failure.
+absl::Status BecomeReady(Catalog& catalog, GrpcEndpoint& api, const StopSignals& stop) {
+  const auto start = std::chrono::steady_clock::now();
+  const absl::Status status =
+      catalog.ready() ? absl::OkStatus() : catalog.Load(Cancellation([&] { return stop.Pending(); }));
+  if (stop.Pending()) return absl::OkStatus();
+  RETURN_IF_ERROR(status);
+  api.ReportReady(true);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  Announce(fmt::format("ready after {:.2f} s of loading", elapsed.count()));
+  return absl::OkStatus();
+}
+
+absl::Status Serve(const Flags& flags, const StopSignals& stop) {
+  ASSIGN_OR_RETURN(ApiKeys keys, ApiKeys::Load(flags.keys));
+  ASSIGN_OR_RETURN(const auto credentials, LoadCredentials(flags.tls));
+  RETURN_IF_ERROR(CheckExposure(flags, keys));
+
+  const MemoryPlan plan = PlanMemory(flags.memory_budget);
+  ASSIGN_OR_RETURN(const auto catalog, OpenCatalog(flags, plan));
+  const Snapshots snapshots(*catalog, flags.snapshot_dir);
+  Gates gates(flags.threads, flags.max_queue, plan);
   const auto registry = std::make_shared<prometheus::Registry>();
+  Dispatcher dispatcher(
+      {.catalog = *catalog, .snapshots = snapshots, .durable = !flags.data_dir.empty(), .message_bytes = plan.message},
+      std::move(keys), gates, *registry);
+
   std::unique_ptr<MetricsEndpoint> metrics;
   if (flags.metrics_listen) {
-    const auto state = std::make_shared<StateCollector>(catalog, gate);
+    const auto state = std::make_shared<StateCollector>(*catalog, gates);
     ASSIGN_OR_RETURN(metrics, MetricsEndpoint::Start(*flags.metrics_listen, {registry, state}));
   }
-  ASSIGN_OR_RETURN(const auto api, GrpcEndpoint::Start(flags.listen, catalog, gate, *registry));
-
-  spdlog::info("robustnn-server {} with --threads {} --max-queue {}", ROBUSTNN_VERSION, flags.admission.running,
-               flags.admission.waiting);
+  ASSIGN_OR_RETURN(const auto api, GrpcEndpoint::Start({flags.listen, credentials, plan.transport}, dispatcher));
+  LogSettings(flags, plan);
   if (metrics) Announce("metrics on " + metrics->address().ToString());
   // Last, so that whoever waits for this line has seen the others.
   Announce("listening on " + api->address().ToString());
 
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  spdlog::info("stopping on {}", received == SIGTERM ? "SIGTERM" : "SIGINT");
-  api->ReportNotServing();
-  if (!gate.Drain(kDrainTime)) spdlog::warn("cancelling the calls unfinished after {} s", kDrainTime.count());
+  RETURN_IF_ERROR(BecomeReady(*catalog, *api, stop));
+  spdlog::info("stopping on {}", stop.Wait());
+  api->ReportReady(false);
+  if (!gates.Drain(kDrainTime)) spdlog::warn("cancelling the calls unfinished after {} s", kDrainTime.count());
   return absl::OkStatus();
 }
 
@@ -74,7 +125,11 @@ int Main(int argc, const char* const* argv) {
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<Flags>(parsed);
   SetUpLogging(flags.log_level);
-  const absl::Status status = Serve(flags);
+  TuneAllocator(flags.threads);
+  // A closed log pipe is no reason to stop serving, and a file that reaches its size limit is a full disk.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const absl::Status status = Serve(flags, StopSignals());
   if (!status.ok()) spdlog::error(std::string(status.message()));
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

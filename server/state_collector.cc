@@ -6,9 +6,8 @@
 #include <fstream>
 #include <span>
 #include <string>
-#include <utility>
 
-#include "core/collection/collection.h"
+#include "core/collection/collection_info.h"
 
 namespace robustnn::server {
 namespace {
@@ -29,11 +28,13 @@ MetricFamily ServerGauge(const char* name, const char* help, size_t value) {
 }
 
 template <typename Number>
-MetricFamily CollectionGauge(const char* name, const char* help, std::span<const CollectionInfo> collections,
-                             Number CollectionInfo::* field) {
-  MetricFamily family{name, help, MetricType::Gauge};
+MetricFamily PerCollection(MetricType type, const char* name, const char* help,
+                           std::span<const CollectionInfo> collections, Number CollectionInfo::* field) {
+  MetricFamily family{name, help, type};
   for (const CollectionInfo& info : collections) {
-    family.metric.push_back({.label = {{"collection", info.name}}, .gauge = {static_cast<double>(info.*field)}});
+    const auto value = static_cast<double>(info.*field);
+    // The family's type says which of the two is read.
+    family.metric.push_back({.label = {{"collection", info.name}}, .counter = {value}, .gauge = {value}});
   }
   return family;
 }
@@ -52,26 +53,68 @@ MetricFamily DistanceEvaluations(std::span<const CollectionInfo> collections) {
   return family;
 }
 
+void AddGates(const Gates& gates, std::vector<MetricFamily>& out) {
+  const AdmissionGate::Load reads = gates.reads.load();
+  const AdmissionGate::Load writes = gates.writes.load();
+  const AdmissionGate::Load jobs = gates.jobs.load();
+  out.insert(
+      out.end(),
+      {
+          ServerGauge("robustnn_queue_depth", "Reads waiting for their turn.", reads.waiting),
+          ServerGauge("robustnn_running_calls", "Reads that passed the queue and are running.", reads.running),
+          ServerGauge("robustnn_write_queue_depth", "Writes waiting for their turn.", writes.waiting),
+          ServerGauge("robustnn_running_writes", "Writes that passed the queue and are running.", writes.running),
+          ServerGauge("robustnn_job_queue_depth", "Snapshots, restores and tunings waiting for their turn.",
+                      jobs.waiting),
+          ServerGauge("robustnn_running_jobs", "Snapshots, restores and tunings that are running.", jobs.running),
+          ServerGauge("robustnn_open_streams", "Streams of writes that are open.", gates.streams.load().running),
+      });
+}
+
+void AddCollections(std::vector<CollectionInfo> collections, std::vector<MetricFamily>& out) {
+  // The counts of a damaged collection are unknown, which zeros would hide.
+  const size_t damaged = std::erase_if(collections, [](const CollectionInfo& info) { return !info.damage.empty(); });
+  const auto gauge = [&](const char* name, const char* help, auto field) {
+    return PerCollection(MetricType::Gauge, name, help, collections, field);
+  };
+  const auto counter = [&](const char* name, const char* help, auto field) {
+    return PerCollection(MetricType::Counter, name, help, collections, field);
+  };
+  out.insert(
+      out.end(),
+      {
+          ServerGauge("robustnn_damaged_collections", "Stored collections that cannot be read.", damaged),
+          gauge("robustnn_points", "Points stored.", &CollectionInfo::points),
+          gauge("robustnn_indexed_points", "Points inside an index.", &CollectionInfo::indexed_points),
+          gauge("robustnn_deleted_points", "Deleted or replaced points that await a merge.",
+                &CollectionInfo::deleted_points),
+          gauge("robustnn_segments", "Indexed segments.", &CollectionInfo::segments),
+          gauge("robustnn_embeddings", "Embeddings over all segments.", &CollectionInfo::embeddings),
+          gauge("robustnn_memory_bytes", "Memory held by vectors, ids and indices.", &CollectionInfo::memory_bytes),
+          gauge("robustnn_indexing_progress", "The share of the index build that is done; 1 when there is none.",
+                &CollectionInfo::indexing_progress),
+          counter("robustnn_built_points_total", "Points indexed, once for each build that they were in.",
+                  &CollectionInfo::built_points),
+          counter("robustnn_slowed_seconds_total", "Time that writers waited for indexing to catch up.",
+                  &CollectionInfo::slowed_seconds),
+          DistanceEvaluations(collections),
+      });
+}
+
 }  // namespace
 
 std::vector<MetricFamily> StateCollector::Collect() const {
-  std::vector<CollectionInfo> collections;
-  for (const auto& collection : catalog_.List()) collections.push_back(collection->Describe());
-  const AdmissionGate::Load load = gate_.load();
-  return {
-      ServerGauge("robustnn_queue_depth", "Calls waiting for their turn.", load.waiting),
-      ServerGauge("robustnn_running_calls", "Calls that passed the queue and are running.", load.running),
+  const MemoryUse memory = catalog_.memory();
+  std::vector<MetricFamily> families = {
+      ServerGauge("robustnn_ready", "1 once the stored collections are loaded.", catalog_.ready() ? 1 : 0),
       ServerGauge("robustnn_resident_memory_bytes", "Resident memory of the process.", ResidentBytes()),
-      CollectionGauge("robustnn_points", "Points stored.", collections, &CollectionInfo::points),
-      CollectionGauge("robustnn_indexed_points", "Points inside an index.", collections,
-                      &CollectionInfo::indexed_points),
-      CollectionGauge("robustnn_embeddings", "Embeddings over all segments.", collections, &CollectionInfo::embeddings),
-      CollectionGauge("robustnn_memory_bytes", "Memory held by vectors, ids and indices.", collections,
-                      &CollectionInfo::memory_bytes),
-      CollectionGauge("robustnn_indexing_progress", "The share of the index build that is done; 1 when there is none.",
-                      collections, &CollectionInfo::indexing_progress),
-      DistanceEvaluations(collections),
+      ServerGauge("robustnn_memory_budget_bytes", "The collections' share of the memory budget.", memory.budget_bytes),
+      ServerGauge("robustnn_memory_needed_bytes", "What the collections take once indexed, and the room to merge.",
+                  memory.needed_bytes),
   };
+  AddGates(gates_, families);
+  AddCollections(catalog_.List(), families);
+  return families;
 }
 
 }  // namespace robustnn::server

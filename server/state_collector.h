@@ -6,22 +6,22 @@
 #include "core/collection/catalog.h"
 #include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
-#include "server/admission_gate.h"
+#include "server/gates.h"
 
 namespace robustnn::server {
 
-// Reports the queue, the process's memory and every collection. It reads them at scrape time, so
+// Reports the queues, the process's memory and every collection. It reads them at scrape time, so
 // the series of a dropped collection vanish with it. Thread-safe.
 class StateCollector final : public prometheus::Collectable {
  public:
   // Both must outlive the collector.
-  StateCollector(const Catalog& catalog, const AdmissionGate& gate) : catalog_(catalog), gate_(gate) {}
+  StateCollector(const Catalog& catalog, const Gates& gates) : catalog_(catalog), gates_(gates) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
   const Catalog& catalog_;
-  const AdmissionGate& gate_;
+  const Gates& gates_;
 };
 
 }  // namespace robustnn::server

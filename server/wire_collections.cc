@@ -4,6 +4,7 @@
 
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
+#include "server/printable.h"
 #include "server/wire_distance.h"
 #include "server/wire_vectors.h"
 
@@ -25,8 +26,7 @@ absl::StatusOr<Profile> ReadProfile(v1::Profile profile) {
 
 void WriteSettings(const CollectionSettings& settings, v1::CollectionSettings& out) {
   out.set_dimension(static_cast<uint32_t>(settings.dimension));
-  out.set_element_type(settings.element_type == ElementType::kUint8 ? v1::ELEMENT_TYPE_UINT8
-                                                                    : v1::ELEMENT_TYPE_FLOAT32);
+  out.set_element_type(WriteElementType(settings.element_type));
   WriteDistance(settings.distance, *out.mutable_distance());
   out.mutable_coordinate_names()->Assign(settings.coordinate_names.begin(), settings.coordinate_names.end());
   v1::IndexSettings& index = *out.mutable_index();
@@ -60,10 +60,17 @@ absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& se
 
 void WriteCollection(const CollectionInfo& info, v1::Collection& out) {
   out.set_name(info.name);
+  out.mutable_aliases()->Assign(info.aliases.begin(), info.aliases.end());
+  if (!info.damage.empty()) {
+    // It may quote damaged bytes, and a client cannot parse a reply with a string that is not UTF-8.
+    out.set_damage(Printable(info.damage));
+    return;
+  }
   WriteSettings(info.settings, *out.mutable_settings());
   out.set_ignore(info.ignore);
   out.set_points(info.points);
   out.set_indexed_points(info.indexed_points);
+  out.set_deleted_points(info.deleted_points);
   out.set_segments(static_cast<uint32_t>(info.segments));
   out.set_embeddings(static_cast<uint32_t>(info.embeddings));
   out.set_memory_bytes(info.memory_bytes);

@@ -2,7 +2,7 @@
 #define ROBUSTNN_SERVER_WIRE_COLLECTIONS_H_
 
 #include "absl/status/statusor.h"
-#include "core/collection/collection.h"
+#include "core/collection/collection_info.h"
 #include "core/collection/settings.h"
 #include "robustnn/v1/collections.pb.h"
 

@@ -4,10 +4,15 @@
 #include <utility>
 
 #include "core/index/plan.h"
+#include "core/runtime/status_macros.h"
 #include "server/wire_distance.h"
+#include "server/wire_payload.h"
 
 namespace robustnn::server {
 namespace {
+
+// One dropped coordinate in a reply, as an object and then encoded, beside its name.
+constexpr size_t kDroppedBytes = 96;
 
 Effort ReadEffort(const v1::Effort& effort) {
   Effort read;
@@ -34,48 +39,60 @@ void WritePlan(const MeasuredPlan& measured, v1::MeasuredPlan& out) {
   out.set_seconds(measured.seconds);
 }
 
-void WriteExplanation(const Neighbor& neighbor, std::span<const std::string> names, v1::Explanation& out) {
+absl::Status WriteExplanation(const Neighbor& neighbor, std::span<const std::string> names, Pass& pass,
+                              v1::Explanation& out) {
   for (const DroppedCoordinate& dropped : neighbor.dropped) {
+    RETURN_IF_ERROR(pass.Take(kDroppedBytes + (names.empty() ? 0 : 2 * names[dropped.coordinate].capacity())));
     v1::DroppedCoordinate& written = *out.add_dropped();
     written.set_coordinate(dropped.coordinate);
     if (!names.empty()) written.set_name(names[dropped.coordinate]);
     written.set_gap(dropped.gap);
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-SearchOptions ReadSearchOptions(const v1::SearchOptions& options) {
+absl::StatusOr<SearchOptions> ReadSearchOptions(const v1::SearchOptions& options) {
   SearchOptions read{.distance = ReadDistance(options.distance()),
                      .exact = options.exact(),
                      .explain = options.explain(),
-                     .bicriteria = options.bicriteria()};
+                     .bicriteria = options.bicriteria(),
+                     .with_payload = options.with_payload()};
   if (options.has_limit()) read.limit = options.limit();
   if (options.has_recall()) read.recall = options.recall();
   if (options.has_effort()) read.effort = ReadEffort(options.effort());
   if (options.has_radius()) read.radius = options.radius();
+  ASSIGN_OR_RETURN(read.filter, FilterOf(options));
   return read;
 }
 
-void WriteResult(SearchResult result, const Explaining& explaining, v1::SearchResponse& out) {
+absl::Status WriteResult(SearchResult result, const ResultExtras& extras, Pass& pass, v1::SearchResponse& out) {
   out.mutable_neighbors()->Reserve(static_cast<int>(result.neighbors.size()));
   for (Neighbor& neighbor : result.neighbors) {
+    RETURN_IF_ERROR(pass.Take(2 * neighbor.id.size()));
     v1::Neighbor& written = *out.add_neighbors();
     written.set_id(std::move(neighbor.id));
     written.set_distance(neighbor.distance);
     written.set_overlap(neighbor.overlap);
     if (neighbor.within_factor > 1) written.set_within_factor(neighbor.within_factor);
-    if (explaining.wanted) WriteExplanation(neighbor, explaining.coordinate_names, *written.mutable_explanation());
+    if (extras.explanations) {
+      RETURN_IF_ERROR(WriteExplanation(neighbor, extras.coordinate_names, pass, *written.mutable_explanation()));
+    }
+    if (extras.payloads) RETURN_IF_ERROR(WritePayload(neighbor.payload, pass, *written.mutable_payload()));
   }
   out.set_exact(result.exact);
   out.set_ignore(result.ignore);
   if (result.budget) out.set_budget(*result.budget);
+  return absl::OkStatus();
 }
 
-void WriteResults(std::vector<SearchResult> results, const Explaining& explaining, v1::SearchBatchResponse& out) {
+absl::Status WriteResults(std::vector<SearchResult> results, const ResultExtras& extras, Pass& pass,
+                          v1::SearchBatchResponse& out) {
   for (SearchResult& result : results) {
     out.add_counts(static_cast<uint32_t>(result.neighbors.size()));
     for (Neighbor& neighbor : result.neighbors) {
+      RETURN_IF_ERROR(pass.Take(2 * neighbor.id.size()));
       out.add_ids(std::move(neighbor.id));
       out.add_distances(neighbor.distance);
       out.add_overlaps(neighbor.overlap);
@@ -83,13 +100,17 @@ void WriteResults(std::vector<SearchResult> results, const Explaining& explainin
         out.mutable_within_factors()->Resize(out.ids_size() - 1, 1);
         out.add_within_factors(neighbor.within_factor);
       }
-      if (explaining.wanted) WriteExplanation(neighbor, explaining.coordinate_names, *out.add_explanations());
+      if (extras.explanations) {
+        RETURN_IF_ERROR(WriteExplanation(neighbor, extras.coordinate_names, pass, *out.add_explanations()));
+      }
+      if (extras.payloads) RETURN_IF_ERROR(WritePayload(neighbor.payload, pass, *out.add_payloads()->mutable_fields()));
     }
     out.add_exact(result.exact);
     out.add_ignore(result.ignore);
     if (result.budget) out.set_budget(*result.budget);
   }
   if (!out.within_factors().empty()) out.mutable_within_factors()->Resize(out.ids_size(), 1);
+  return absl::OkStatus();
 }
 
 void WriteTuning(std::span<const TunedSegment> segments, v1::TuneResponse& out) {

@@ -17,7 +17,9 @@ static_assert(std::endian::native == std::endian::little, "packed floats reach t
 
 // Names a field only if an error needs it, since a batch may have a million rows.
 using FieldName = absl::FunctionRef<std::string()>;
-using VectorAt = absl::FunctionRef<const v1::Vector&(int)>;
+
+// A gathered row is held here, in a buffer that doubles, and then by the engine.
+constexpr size_t kGatheredCopies = 4;
 
 absl::StatusOr<WireVectors> ReadNamed(const v1::Vector& vector, const CoordinateNames& names,
                                       const std::string& field) {
@@ -64,6 +66,8 @@ absl::Status CheckNamedRows(int count, VectorAt vector_at, size_t dimension) {
                  most);
 }
 
+}  // namespace
+
 absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field) {
   ASSIGN_OR_RETURN(const ElementType type,
                    ReadElementType(packed.element_type(), fmt::format("{}.element_type", field)));
@@ -79,8 +83,8 @@ absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::str
 
 // Rows may come in different forms, so they are gathered as floats, which hold any of them exactly.
 // The buffer grows only by rows that were checked: a long first row times many empty ones is terabytes.
-absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, const CoordinateNames& names,
-                                   absl::FunctionRef<std::string(int)> field_at) {
+absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, absl::FunctionRef<std::string(int)> field_at,
+                                   const CoordinateNames& names, Pass& pass) {
   RETURN_IF_ERROR(CheckNamedRows(count, vector_at, names.dimension()));
   std::vector<float> values;
   size_t dimension = 0;
@@ -90,6 +94,9 @@ absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, const Coordina
     if (i == 0) dimension = row.dimension;
     if (row.dimension != dimension) {
       return Invalid("{} has dimension {}, but {} has {}", field_at(i), row.dimension, field_at(0), dimension);
+    }
+    if (row.type == ElementType::kUint8 || !vector_at(i).named().empty()) {
+      RETURN_IF_ERROR(pass.Take(kGatheredCopies * dimension * sizeof(float)));
     }
     values.resize(values.size() + dimension);
     row.CopyRow(0, &values[values.size() - dimension]);
@@ -103,8 +110,6 @@ absl::Status CheckOneForm(std::string_view list_field, bool has_list, bool has_p
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_view field) {
   switch (type) {
     case v1::ELEMENT_TYPE_UNSPECIFIED:
@@ -117,33 +122,21 @@ absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_vi
   }
 }
 
+v1::ElementType WriteElementType(ElementType type) {
+  return type == ElementType::kUint8 ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32;
+}
+
 absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names) {
   return ReadVector(query, names, [] { return std::string("query"); });
 }
 
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed, const CoordinateNames& names) {
+                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass) {
   RETURN_IF_ERROR(CheckOneForm("queries", !queries.empty(), packed != nullptr));
   if (packed != nullptr) return ReadPacked(*packed, "packed");
   return Gather(
-      queries.size(), [&](int i) -> const v1::Vector& { return queries[i]; }, names,
-      [](int i) { return fmt::format("queries[{}]", i); });
-}
-
-absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request, const CoordinateNames& names) {
-  RETURN_IF_ERROR(CheckOneForm("points", !request.points().empty(), request.has_packed()));
-  if (request.has_packed()) {
-    const v1::PackedPoints& packed = request.packed();
-    ASSIGN_OR_RETURN(WireVectors vectors, ReadPacked(packed.vectors(), "packed.vectors"));
-    return WirePoints{.ids = {packed.ids().begin(), packed.ids().end()}, .vectors = std::move(vectors)};
-  }
-  const auto vector_at = [&](int i) -> const v1::Vector& { return request.points(i).vector(); };
-  const auto field_at = [](int i) { return fmt::format("points[{}].vector", i); };
-  ASSIGN_OR_RETURN(WireVectors vectors, Gather(request.points_size(), vector_at, names, field_at));
-  WirePoints points{.vectors = std::move(vectors)};
-  points.ids.reserve(request.points().size());
-  for (const v1::Point& point : request.points()) points.ids.push_back(point.id());
-  return points;
+      queries.size(), [&](int i) -> const v1::Vector& { return queries[i]; },
+      [](int i) { return fmt::format("queries[{}]", i); }, names, pass);
 }
 
 }  // namespace robustnn::server

@@ -8,11 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/distance/coordinate_names.h"
 #include "core/distance/vectors.h"
-#include "robustnn/v1/points.pb.h"
 #include "robustnn/v1/vectors.pb.h"
+#include "server/admission_gate.h"
 
 // Reads the vectors of a request. Only their shape on the wire is checked here, with
 // INVALID_ARGUMENT naming the field; the engine checks dimensions and values.
@@ -35,22 +36,27 @@ class WireVectors {
   VectorsView view_;
 };
 
-struct WirePoints {
-  std::vector<std::string> ids;
-  WireVectors vectors;
-};
+using VectorAt = absl::FunctionRef<const v1::Vector&(int)>;
 
 // `field` is the name to use in an error.
 absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_view field);
+v1::ElementType WriteElementType(ElementType type);
 
 // One row, which stays in `query` unless its values are named.
 absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names);
 
+absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field);
+
+// At least one row, each in any form. Those that grow on becoming floats take memory from `pass`.
+absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, absl::FunctionRef<std::string(int)> field_at,
+                                   const CoordinateNames& names, Pass& pass);
+
+// A batch is either a list or packed.
+absl::Status CheckOneForm(std::string_view list_field, bool has_list, bool has_packed);
+
 // The `queries` and `packed` fields of a request, of which one must be set. `packed` is null if unset.
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed, const CoordinateNames& names);
-
-absl::StatusOr<WirePoints> ReadPoints(const v1::AddPointsRequest& request, const CoordinateNames& names);
+                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass);
 
 }  // namespace robustnn::server
 

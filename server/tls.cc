@@ -1,0 +1,72 @@
+#include "server/tls.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+
+#include <string>
+#include <string_view>
+
+#include "core/runtime/refusal.h"
+#include "core/runtime/status_macros.h"
+#include "grpcpp/security/server_credentials.h"
+#include "server/secret_file.h"
+#include "spdlog/spdlog.h"
+
+namespace robustnn::server {
+namespace {
+
+template <typename Object>
+using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+
+Owned<BIO> ReaderOf(const std::string& pem) {
+  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), &BIO_free_all};
+}
+
+// Without this, OpenSSL would ask on the terminal.
+int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
+
+absl::StatusOr<Owned<X509>> FirstCertificate(std::string_view flag, const std::string& pem) {
+  Owned<X509> certificate(PEM_read_bio_X509(ReaderOf(pem).get(), nullptr, &NoPassword, nullptr), &X509_free);
+  if (certificate == nullptr) return Invalid("the file given to {} holds no PEM certificate", flag);
+  return certificate;
+}
+
+absl::Status CheckPair(const grpc::SslServerCredentialsOptions::PemKeyCertPair& pair) {
+  ASSIGN_OR_RETURN(const Owned<X509> certificate, FirstCertificate("--tls-cert", pair.cert_chain));
+  const Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(ReaderOf(pair.private_key).get(), nullptr, &NoPassword, nullptr),
+                            &EVP_PKEY_free);
+  if (key == nullptr) return Invalid("the file given to --tls-key holds no unencrypted PEM private key");
+  if (X509_check_private_key(certificate.get(), key.get()) != 1) {
+    return Invalid("--tls-key is not the key of the first certificate in --tls-cert");
+  }
+  // This applies the system's policy, such as on the length of keys.
+  const Owned<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), &SSL_CTX_free);
+  if (context != nullptr && SSL_CTX_use_certificate(context.get(), certificate.get()) != 1) {
+    const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+    return Invalid("OpenSSL refuses the certificate in --tls-cert: {}", reason == nullptr ? "no reason given" : reason);
+  }
+  if (X509_cmp_current_time(X509_get0_notAfter(certificate.get())) < 0) {
+    spdlog::warn("the certificate in --tls-cert has expired, so clients will refuse it");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const TlsFiles& files) {
+  if (!files.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  auto& pair = options.pem_key_cert_pairs.emplace_back();
+  ASSIGN_OR_RETURN(pair.cert_chain, ReadSecretFile("--tls-cert", files.certificate));
+  ASSIGN_OR_RETURN(pair.private_key, ReadSecretFile("--tls-key", files.key));
+  RETURN_IF_ERROR(CheckPair(pair));
+  if (!files.client_authorities.empty()) {
+    ASSIGN_OR_RETURN(options.pem_root_certs, ReadSecretFile("--tls-client-ca", files.client_authorities));
+    RETURN_IF_ERROR(FirstCertificate("--tls-client-ca", options.pem_root_certs).status());
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(options);
+}
+
+}  // namespace robustnn::server
