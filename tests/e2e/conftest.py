@@ -1,6 +1,7 @@
 """Fixtures that start real servers. Each server must exit with status 0, so a crash fails its test."""
 
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,13 +16,14 @@ StartServer = Callable[..., ServerProcess]
 def _servers(folder: Path) -> Iterator[StartServer]:
     started: list[ServerProcess] = []
 
-    def start(*flags: str) -> ServerProcess:
-        started.append(ServerProcess(folder / f"server-{len(started)}.log", *flags))
+    def start(*flags: str, environment: Mapping[str, str] | None = None) -> ServerProcess:
+        started.append(ServerProcess(folder / f"server-{len(started)}.log", *flags, environment=environment))
         return started[-1]
 
     yield start
     failures = [f"status {status}:\n{server.log()}" for server in started if (status := server.stop()) != 0]
     assert not failures, "\n".join(failures)
+    shutil.rmtree(folder)
 
 
 @pytest.fixture

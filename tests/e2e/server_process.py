@@ -5,8 +5,9 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,32 +29,80 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) 
         time.sleep(0.01)
 
 
-class ServerProcess:
-    """A robustnn-server that is ready for calls. It takes free ports unless `flags` name others."""
+def is_sanitized() -> bool:
+    """Whether the server was built with AddressSanitizer, which multiplies its memory."""
+    return b"__asan_init" in binary("robustnn-server").read_bytes()
 
-    def __init__(self, log_path: Path, *flags: str) -> None:
-        command = [str(binary("robustnn-server")), *flags]
+
+def run_server(folder: Path, *flags: str,
+               environment: Mapping[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
+    """For runs that should end by themselves. The default data folder is then inside `folder`."""
+    return subprocess.run([binary("robustnn-server"), *flags], cwd=folder, env=server_environment(environment),
+                          capture_output=True, text=True, timeout=30)
+
+
+def server_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """This process's environment without any API keys that its user has set, and then `extra`."""
+    keys = ("ROBUSTNN_API_KEY", "ROBUSTNN_READ_KEY")
+    return {name: value for name, value in os.environ.items() if name not in keys} | dict(extra or {})
+
+
+class ServerProcess:
+    """A robustnn-server that is ready for calls.
+
+    Unless `flags` name others, it takes free ports and a new data folder beside its log. `channel` and `stub` use
+    plaintext and no key. A restart replaces them, and the addresses.
+    """
+
+    def __init__(self, log_path: Path, *flags: str, environment: Mapping[str, str] | None = None) -> None:
+        self._command = [str(binary("robustnn-server")), *flags]
         for flag in ("--listen", "--metrics-listen"):
             if flag not in flags:
-                command += [flag, "127.0.0.1:0"]
+                self._command += [flag, "127.0.0.1:0"]
+        if "--data-dir" not in flags:
+            self._command += ["--data-dir", tempfile.mkdtemp(prefix="data-", dir=log_path.parent)]
+        self.data_dir = Path(self._command[self._command.index("--data-dir") + 1])
+        self._environment = server_environment(environment)
         self._log_path = log_path
-        with log_path.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log)
-        try:
-            wait_until(lambda: self._logged_address("listening on") or self.process.poll() is not None, "the server")
-            if self.process.poll() is not None:
-                raise RuntimeError(f"the server exited with {self.process.returncode}:\n{self.log()}")
-        except BaseException:
-            self.process.kill()
-            raise
+        self.start()
+
+    def start(self, until_ready: bool = True) -> None:
+        """Runs the stopped server again on the same data, with a new log."""
+        with self._log_path.open("w") as log:
+            self.process = subprocess.Popen(self._command, stderr=log, env=self._environment)
+        self._wait_for_line(r"listening on \S+\n")
         self.address = self._logged_address("listening on")
         # Empty when metrics are off. The server logs this line before the other.
         self.metrics_address = self._logged_address("metrics on")
-        self.channel = grpc.insecure_channel(self.address, options=[("grpc.enable_http_proxy", 0)])
+        self.channel = self.connect()
         self.stub = pb.RobustNNStub(self.channel)
+        if until_ready:
+            self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        self._wait_for_line("ready after")
+
+    def restart(self, stop_signal: int = signal.SIGTERM) -> None:
+        status = self.stop(stop_signal)
+        if status != (-signal.SIGKILL if stop_signal == signal.SIGKILL else 0):
+            raise RuntimeError(f"the server exited with {status}:\n{self.log()}")
+        self.start()
+
+    def connect(self, credentials: Any = None) -> Any:
+        """A stock channel on a connection of its own, with TLS if there are `credentials`."""
+        address = self.address.replace("0.0.0.0", "127.0.0.1")
+        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        if credentials is None:
+            return grpc.insecure_channel(address, options)
+        return grpc.secure_channel(address, credentials, options)
 
     def log(self) -> str:
         return self._log_path.read_text()
+
+    def peak_memory(self) -> int:
+        """The most bytes that have been resident."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def describe(self, collection: str) -> Any:
         return self.stub.DescribeCollection(pb.DescribeCollectionRequest(collection=collection)).collection
@@ -80,6 +129,15 @@ class ServerProcess:
             return self.process.wait(timeout=30)
         finally:
             self.process.kill()
+
+    def _wait_for_line(self, pattern: str) -> None:
+        try:
+            wait_until(lambda: re.search(pattern, self.log()) or self.process.poll() is not None, pattern, seconds=300)
+            if self.process.poll() is not None:
+                raise RuntimeError(f"the server exited with {self.process.returncode}:\n{self.log()}")
+        except BaseException:
+            self.process.kill()
+            raise
 
     def _logged_address(self, prefix: str) -> str:
         match = re.search(rf"{prefix} (\S+:\d+)\n", self.log())
