@@ -137,7 +137,7 @@ EngineOptions EagerEngine(size_t threads) { return {.threads = threads, .times =
 std::shared_ptr<Collection> Load(Catalog& catalog, const Table& points, uint32_t ignore, double p) {
   auto collection =
       catalog.Create("test", {.dimension = points.dimension, .distance = {.p = p, .ignore = ignore}}).value();
-  EXPECT_EQ(collection->Add(RowIds(0, points.rows()), points.View()), absl::OkStatus());
+  EXPECT_EQ(collection->Upsert(RowIds(0, points.rows()), points.View()).status(), absl::OkStatus());
   collection->WaitUntilIndexed();
   return collection;
 }

@@ -34,10 +34,28 @@ TEST(MergePolicy, ABuildWaitsForAPauseInWritesButNotForever) {
 
 TEST(MergePolicy, AnIdleCollectionSettlesIntoOneSegment) {
   const BuildChoice choice =
-      ChooseBuild(Shapes{{90'000, true}, {3000, true}, {5, false}}, {}, {}).value_or(BuildChoice{.first = 9});
+      ChooseBuild(Shapes{{90'000, true}, {9000, true}, {5, false}}, {}, {}).value_or(BuildChoice{.first = 9});
   EXPECT_EQ(choice.first, 0);
   EXPECT_FALSE(choice.urgent);
   EXPECT_EQ(choice.when, Clock::time_point(MergeTimes().settle));
+}
+
+TEST(MergePolicy, SettlingWaitsLongerTheLessItWouldGain) {
+  const auto pause = [](size_t small) {
+    return ChooseBuild(Shapes{{1'000'000, true}, {small, true}}, {}, {}).value().when;
+  };
+  EXPECT_EQ(pause(250'000), Clock::time_point(seconds(500)));
+  EXPECT_GT(pause(2000), Clock::time_point(std::chrono::hours(3)));
+}
+
+TEST(MergePolicy, ASegmentIsRebuiltOnceAFifthOfItIsDeleted) {
+  const auto choose = [](size_t deleted, bool tight) {
+    return ChooseBuild(Shapes{{90'000, true}, {10'000 - deleted, true, deleted}, {5, false}}, {}, {}, tight).value();
+  };
+  EXPECT_FALSE(choose(2000, false).urgent);
+  EXPECT_TRUE(choose(2001, false).urgent);
+  EXPECT_EQ(choose(2001, false).first, 1);
+  EXPECT_TRUE(choose(201, true).urgent);
 }
 
 TEST(MergePolicy, ATrickleOfWritesCostsNLogNAndLeavesFewSegments) {

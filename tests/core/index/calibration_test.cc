@@ -34,6 +34,20 @@ TEST(ChoosePlan, ScansForADistanceThatWasNotMeasured) {
   EXPECT_EQ(ChosenWidth({.distance = {.ignore = 5}, .limit = 10}), 0);
 }
 
+TEST(ChoosePlan, ScansWhenFewRowsAreAllowed) {
+  const std::vector measured = {For(1, {Walk(8, 0.96, 1)})};
+  EXPECT_TRUE(ChoosePlan(measured, {}, {.limit = 1}, 0.2).plan.effort.has_value());
+  EXPECT_FALSE(ChoosePlan(measured, {}, {.limit = 1}, 0.02).plan.effort.has_value());
+}
+
+TEST(ChoosePlan, PassesOverATuningUnderAFilterOrOnceItHasDrifted) {
+  std::vector tuned = {For(10, {Walk(3, 0.96, 1)})};
+  EXPECT_EQ(ChosenWidth({.limit = 10}, tuned), 3);
+  EXPECT_EQ(ChosenWidth({.limit = 10, .filtered = true}, tuned), 20);
+  tuned[0].drifted = true;
+  EXPECT_EQ(ChosenWidth({.limit = 10}, tuned), 20);
+}
+
 TEST(ChoosePlan, ScansWhenABatchMakesThatCheaper) {
   EXPECT_EQ(ChosenWidth({.limit = 10, .batch = 4}), 20);
   EXPECT_EQ(ChosenWidth({.limit = 10, .batch = 1000}), 0);

@@ -147,11 +147,12 @@ TEST(Guarantee, ACollectionThatCannotFitIsRefusedWithTheEstimate) {
   CollectionSettings settings{.dimension = 20, .profile = Profile::kGuaranteed, .expected_points = 1'000'000};
   const absl::Status refusal = catalog.Create("test", settings).status();
   EXPECT_TRUE(absl::IsResourceExhausted(refusal));
-  EXPECT_THAT(std::string(refusal.message()), HasSubstr("96 embeddings and about"));
+  EXPECT_THAT(std::string(refusal.message()), HasSubstr("96 embeddings for 1000000 points"));
   settings.expected_points = 0;
   const auto collection = catalog.Create("test", settings).value();
   Random random(1);
-  EXPECT_TRUE(absl::IsResourceExhausted(collection->Add(RowIds(0, 20'000), NoiseTable(random, 20'000, 20).View())));
+  EXPECT_TRUE(
+      absl::IsResourceExhausted(collection->Upsert(RowIds(0, 20'000), NoiseTable(random, 20'000, 20).View()).status()));
   EXPECT_EQ(collection->Describe().points, 0);
 }
 

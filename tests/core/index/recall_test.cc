@@ -84,7 +84,7 @@ TEST(Recall, TheWalkKeepsANearCopyWhoseGapsAreAllTiny) {
   for (size_t i = 0; i < queries.values.size(); ++i) queries.values[i] = i % 40 < 4 ? 255 : queries.values[i] + 1;
   Catalog catalog(EagerEngine());
   const auto collection = catalog.Create("test", {40, ElementType::kUint8, {.ignore = 4U}}).value();
-  ASSERT_EQ(collection->Add(RowIds(0, 2100), points.View()), absl::OkStatus());
+  ASSERT_EQ(collection->Upsert(RowIds(0, 2100), points.View()).status(), absl::OkStatus());
   collection->WaitUntilIndexed();
   EXPECT_EQ(RecallOf(*collection, queries, {.limit = 1, .effort = Effort{.walk_width = 50}}), 1);
 }
@@ -161,7 +161,7 @@ TEST(Recall, HoldsUnderEveryDistance) {
     Blank(random, points, missing);
     Catalog catalog(EagerEngine());
     const auto collection = catalog.Create("test", {.dimension = 48, .distance = distance}).value();
-    ASSERT_EQ(collection->Add(RowIds(0, 3000), points.View()), absl::OkStatus());
+    ASSERT_EQ(collection->Upsert(RowIds(0, 3000), points.View()).status(), absl::OkStatus());
     collection->WaitUntilIndexed();
     EXPECT_GE(RecallOf(*collection, queries, {}), 0.95);
     const SearchOptions indexed{.effort = Effort{.walk_width = 100}};

@@ -38,7 +38,7 @@ void ExpectNearest(const SearchResult& result, std::span<const float> query, con
 void AddInBatches(Random& random, const Table& points, Collection& collection) {
   for (size_t first = 0; first < points.rows();) {
     const size_t count = random.Chance(0.5) ? points.rows() - first : random.Between(1, points.rows() - first);
-    ASSERT_EQ(collection.Add(RowIds(first, count), points.View().Rows(first, count)), absl::OkStatus());
+    ASSERT_EQ(collection.Upsert(RowIds(first, count), points.View().Rows(first, count)).status(), absl::OkStatus());
     first += count;
   }
 }
@@ -118,7 +118,7 @@ TEST(ExactSearch, ThreadsThatShareOneQueryFindTheSame) {
   const Table queries = SmoothTable(random, 3, 33);
   Catalog catalog(ScanningEngine(2));
   const auto collection = catalog.Create("test", {.dimension = 33}).value();
-  ASSERT_EQ(collection->Add(RowIds(0, points.rows()), points.View()), absl::OkStatus());
+  ASSERT_EQ(collection->Upsert(RowIds(0, points.rows()), points.View()).status(), absl::OkStatus());
   const std::vector<SearchResult> results = SearchEach(*collection, queries, {});
   for (size_t row = 0; row < queries.rows(); ++row)
     ExpectNearest(results[row], queries.Row(row), points, {.ignore = 1}, 10);
@@ -133,7 +133,7 @@ TEST(ExactSearch, TheBoundStillPrunesWhenSpikesAreKept) {
   Spike(random, queries, 3);
   Catalog catalog(ScanningEngine(1));
   const auto collection = catalog.Create("test", {.dimension = 40, .distance = {.ignore = 6U}}).value();
-  ASSERT_EQ(collection->Add(RowIds(0, kRows), points.View()), absl::OkStatus());
+  ASSERT_EQ(collection->Upsert(RowIds(0, kRows), points.View()).status(), absl::OkStatus());
   const std::vector<SearchResult> results = collection->Search(queries.View(), {.distance = {.ignore = 0U}}).value();
   for (size_t row = 0; row < queries.rows(); ++row) ExpectNearest(results[row], queries.Row(row), points, {}, 10);
   EXPECT_LT(collection->Describe().evaluations.exact, queries.rows() * kRows / 3);
@@ -147,7 +147,7 @@ TEST(ExactSearch, TheBoundSparesNearlyAllExactDistancesEvenOnSortedRows) {
   Spike(random, points, 1);
   Catalog catalog(ScanningEngine(1));
   const auto collection = catalog.Create("test", {.dimension = 24, .distance = {.ignore = 2U}}).value();
-  ASSERT_EQ(collection->Add(RowIds(0, kRows), points.View()), absl::OkStatus());
+  ASSERT_EQ(collection->Upsert(RowIds(0, kRows), points.View()).status(), absl::OkStatus());
   ExpectNearest(collection->Search(points.View().Rows(kRows - 1, 1), {}).value()[0], points.Row(kRows - 1), points,
                 {.ignore = 2}, 10);
   EXPECT_EQ(collection->Describe().evaluations.capped, kRows);
