@@ -30,7 +30,7 @@ def found(reply):
 def test_worked_example_in_each_vector_form(server, form, stored_as):
     create(server, "example", dimension=4, element_type=stored_as)
     points = [pb.Point(id=name, vector=FORMS[form](row)) for name, row in POINTS.items()]
-    assert server.stub.AddPoints(pb.AddPointsRequest(collection="example", points=points)).added == 3
+    assert server.stub.Upsert(pb.UpsertRequest(collection="example", points=points)).upserted == 3
     reply = server.stub.Search(
         pb.SearchRequest(collection="example", query=FORMS[form](QUERY), options={"distance": {"ignore": 2}}))
     assert found(reply) == [("b", 0), ("a", 1), ("c", 2)]
@@ -61,7 +61,7 @@ def test_a_search_overrides_the_distance_field_by_field(server):
 def test_a_named_vector_lacks_what_it_leaves_out(server):
     create(server, "named", dimension=3, coordinate_names=["a", "b", "c"])
     point = pb.Point(id="p", vector={"named": {"a": 1, "2": 5}})
-    server.stub.AddPoints(pb.AddPointsRequest(collection="named", points=[point]))
+    server.stub.Upsert(pb.UpsertRequest(collection="named", points=[point]))
     request = pb.SearchRequest(collection="named", query={"named": {"b": 100, "c": 7}})
     assert list(server.stub.Search(request).neighbors) == [pb.Neighbor(id="p", distance=6, overlap=1)]
 

@@ -1,14 +1,15 @@
 """The queue, deadlines, cancellation and shutdown, seen while the server's one thread is busy."""
 
+import queue
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from calls import assert_refused, load, packed, search
+from calls import assert_refused, health_of, load, packed, rpc, search, upsert, upsert_request
 from server_process import wait_until
-from stubs import health, pb
+from stubs import pb
 
 ROWS = np.random.default_rng(1).integers(256, size=(200_000, 64), dtype=np.uint8)
 QUICK = pb.SearchRequest(collection="noise", query={"uint8": ROWS[7].tobytes()}, options={"exact": True})
@@ -21,7 +22,7 @@ PROMPTLY = 10
 
 @pytest.fixture
 def server(start_server):
-    server = start_server("--threads", "1", "--max-queue", "2")
+    server = start_server("--threads", "1", "--max-queue", "2", "--memory-budget", "16G")
     load(server, "noise", ROWS[:30_000])
     return server
 
@@ -34,11 +35,6 @@ def occupy(server, **options):
     call = server.stub.SearchBatch.future(ENDLESS, **options)
     wait_for_metric(server, "robustnn_running_calls", 1)
     return call
-
-
-def health_of(server):
-    reply = health.HealthStub(server.channel).Check(health.HealthCheckRequest(), timeout=PROMPTLY)
-    return health.HealthCheckResponse.ServingStatus.Name(reply.status)
 
 
 def test_a_deadline_stops_the_work(server):
@@ -56,7 +52,7 @@ def test_cancelling_stops_the_work(server):
     assert server.metrics()["robustnn_running_calls"] == 0
 
 
-def test_a_full_queue_refuses_work_but_not_inspection(server):
+def test_a_full_queue_refuses_reads_but_nothing_else(server):
     running = occupy(server)
     waiting = [server.stub.Search.future(QUICK) for _ in range(2)]
     wait_for_metric(server, "robustnn_queue_depth", 2)
@@ -64,7 +60,10 @@ def test_a_full_queue_refuses_work_but_not_inspection(server):
     assert_refused(lambda: server.stub.Search(QUICK, timeout=PROMPTLY), "RESOURCE_EXHAUSTED", "queue is full")
     assert server.describe("noise").points == 30_000
     assert len(server.stub.ListCollections(pb.ListCollectionsRequest()).collections) == 1
-    assert health_of(server) == "SERVING"
+    assert health_of(server.channel) == "SERVING"
+    assert rpc(server, "DescribeServer").ready
+    assert upsert(server, "noise", ["new"], ROWS[-1:]).upserted == 1
+    assert rpc(server, "CreateSnapshot", collection="noise").points == 30_001
 
     running.cancel()
     assert [call.result(PROMPTLY).neighbors[0].id for call in waiting] == ["7", "7"]
@@ -84,16 +83,15 @@ def test_inspection_is_answered_in_the_middle_of_a_burst(server):
 
 def test_waiters_that_give_up_leave_the_queue_and_never_run(server):
     running = occupy(server)
-    write = pb.AddPointsRequest(collection="noise", points=[{"id": "late", "vector": QUICK.query}])
-    cancelled = server.stub.AddPoints.future(write)
-    expiring = server.stub.AddPoints.future(write, timeout=1)
+    cancelled = server.stub.Search.future(QUICK)
+    expiring = server.stub.Search.future(QUICK, timeout=1)
     wait_for_metric(server, "robustnn_queue_depth", 2)
     cancelled.cancel()
     assert expiring.code().name == "DEADLINE_EXCEEDED"
     wait_for_metric(server, "robustnn_queue_depth", 0)
     running.cancel()
     wait_for_metric(server, "robustnn_running_calls", 0)
-    assert server.describe("noise").points == 30_000
+    assert server.metrics()['robustnn_requests_total{code="OK",method="Search"}'] == 0
 
 
 def test_concurrent_callers_each_get_their_own_answer(start_server):
@@ -118,11 +116,32 @@ def test_shutdown_serves_accepted_calls_and_refuses_new_ones(server):
     waiting = server.stub.Search.future(QUICK)
     wait_for_metric(server, "robustnn_queue_depth", 1)
     server.process.terminate()
-    wait_until(lambda: health_of(server) == "NOT_SERVING", "health to change", PROMPTLY)
+    wait_until(lambda: health_of(server.channel) == "NOT_SERVING", "health to change", PROMPTLY)
     assert_refused(lambda: server.stub.Search(QUICK), "UNAVAILABLE", "shutting down")
     running.cancel()
     assert waiting.result(PROMPTLY).neighbors[0].id == "7"
     assert server.process.wait(PROMPTLY) == 0
+
+
+def open_stream(server):
+    """Returns a queue for requests, which None closes, and the call."""
+    requests = queue.SimpleQueue()
+    call = server.stub.UpsertStream(iter(requests.get, None))
+    call.add_done_callback(lambda _: requests.put(None))
+    return requests, call
+
+
+def test_idle_streams_are_bounded_and_hold_up_neither_writes_nor_shutdown(server):
+    streams = [open_stream(server) for _ in range(64)]
+    wait_for_metric(server, "robustnn_open_streams", 64)
+    assert_refused(lambda: next(open_stream(server)[1]), "RESOURCE_EXHAUSTED", "64 streams are open")
+    assert upsert(server, "noise", ["a"], ROWS[:1]).upserted == 1
+    requests, replies = streams[0]
+    requests.put(upsert_request("noise", ["a"], ROWS[:1]))
+    assert next(replies).replaced == 1
+    server.process.terminate()
+    assert server.process.wait(PROMPTLY) == 0
+    assert "cancelling the calls" not in server.log()
 
 
 def test_shutdown_cancels_what_does_not_finish(server):

@@ -1,0 +1,83 @@
+"""What a restart keeps, and how the server behaves while it loads."""
+
+import signal
+
+import numpy as np
+import pytest
+
+from calls import all_points, assert_refused, create, health_of, load, rpc, search_batch, upsert
+from server_process import run_server
+
+ROWS = np.random.default_rng(1).random((4000, 16), np.float32)
+
+
+@pytest.mark.parametrize("stop_signal", [signal.SIGTERM, signal.SIGKILL])
+def test_a_restart_keeps_everything(server, stop_signal):
+    load(server, "kept", ROWS[:100], [{"row": row} for row in range(100)], distance={"p": 2})
+    upsert(server, "kept", ["1"], ROWS[-1:], [{"new": True}])
+    rpc(server, "Delete", collection="kept", ids=["2"])
+    rpc(server, "UpdateAliases", set={"live": "kept"})
+    load(server, "dropped", ROWS[:10])
+    rpc(server, "DropCollection", collection="dropped")
+
+    def state():
+        return [(collection.name, collection.aliases, collection.settings, all_points(server, collection.name))
+                for collection in rpc(server, "ListCollections").collections]
+
+    before = state()
+    server.restart(stop_signal)
+    assert state() == before
+    assert rpc(server, "Count", collection="live", filter={"has": "row"}).count == 98
+
+
+def test_a_restart_loads_the_links(server):
+    built = 'robustnn_built_points_total{collection="c"}'
+    load(server, "c", ROWS)
+    server.wait_until_indexed("c")
+    assert server.metrics()[built] == len(ROWS)
+    answers = search_batch(server, "c", ROWS[:50], effort={})
+    server.restart()
+    collection = server.describe("c")
+    assert (collection.indexed_points, collection.indexing, server.metrics()[built]) == (len(ROWS), False, 0)
+    assert search_batch(server, "c", ROWS[:50], effort={}) == answers
+
+
+def test_in_memory_writes_nothing(start_server):
+    server = start_server("--in-memory")
+    load(server, "c", ROWS)
+    server.wait_until_indexed("c")
+    assert not rpc(server, "DescribeServer").durable
+    server.restart()
+    assert not rpc(server, "ListCollections").collections
+    assert not list(server.data_dir.iterdir())
+
+
+def test_a_data_folder_that_cannot_be_used_is_named(server, tmp_path):
+    (tmp_path / "file").touch()
+    for folder in [server.data_dir, tmp_path / "file"]:
+        result = run_server(tmp_path, "--listen", "0", "--metrics-listen", "off", "--data-dir", str(folder))
+        assert result.returncode == 1
+        assert str(folder) in result.stderr
+
+
+def test_a_loading_server_is_alive_but_not_ready_and_can_be_stopped(start_server):
+    # Enough to take a second or so to load.
+    points = 1_000_000
+    server = start_server("--memory-budget", "16G")
+    create(server, "c", dimension=1)
+    upsert(server, "c", range(points), np.ones((points, 1)))
+    assert server.stop() == 0
+
+    server.start(until_ready=False)
+    statuses = [health_of(server.channel, service) for service in ["liveness", "", "robustnn.v1.RobustNN"]]
+    assert statuses == ["SERVING", "NOT_SERVING", "NOT_SERVING"]
+    assert not rpc(server, "DescribeServer").ready
+    assert server.metrics()["robustnn_ready"] == 0
+    assert_refused(lambda: rpc(server, "ListCollections"), "UNAVAILABLE", "loading")
+    assert_refused(lambda: rpc(server, "Count", collection="c"), "UNAVAILABLE", "loading")
+    assert server.stop() == 0
+    assert "ready after" not in server.log()
+
+    server.start()
+    assert health_of(server.channel) == "SERVING"
+    assert server.describe("c").points == points
