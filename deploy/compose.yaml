@@ -1,3 +1,4 @@
+# export ROBUSTNN_API_KEY=$(openssl rand -hex 32)
 # docker compose -f deploy/compose.yaml up --build
 name: robustnn
 
@@ -5,7 +6,13 @@ services:
   server:
     build: ..
     image: robustnn
-    # The server does not authenticate callers, so only this host may reach it.
+    environment:
+      ROBUSTNN_API_KEY: "${ROBUSTNN_API_KEY:?set it to a secret, such as the output of openssl rand -hex 32}"
+      # Passed on only if it is set.
+      ROBUSTNN_READ_KEY:
+    volumes:
+      - data:/data
+    # Without TLS the key travels in the clear, and metrics need no key, so only this host may reach the ports.
     ports:
       - "127.0.0.1:50051:50051" # gRPC
       - "127.0.0.1:9464:9464" # Prometheus metrics
@@ -13,3 +20,6 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
+
+volumes:
+  data:
