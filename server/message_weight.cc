@@ -21,7 +21,7 @@ using google::protobuf::io::CodedInputStream;
 // Rounded up from the sizes of the objects, with the allocator's headers. Unknown fields are kept, so they count too.
 constexpr size_t kMessageWeight = 192;
 constexpr size_t kStringWeight = 96;
-constexpr size_t kNumberWeight = 32;
+constexpr size_t kNumberWeight = 48;
 
 constexpr size_t kLongestList = std::max({limits::kBatchPoints, limits::kFilterValues, limits::kBatchResults});
 // Each level of a filter is two messages. The margin leaves a filter that is slightly too deep to the engine.

@@ -4,6 +4,9 @@ robustnn_test(server_test
     call_runner_test.cc
     caller_watch_test.cc
     cgroup_test.cc
+    dispatcher_test.cc
     listen_address_test.cc
+    memory_plan_test.cc
+    message_weight_test.cc
     wire_test.cc
   LIBRARIES robustnn_server)

@@ -17,30 +17,25 @@ using namespace std::chrono_literals;
 using std::chrono::system_clock;
 using testing::HasSubstr;
 
-absl::Status Succeed(const Cancellation& /*cancellation*/) { return absl::OkStatus(); }
-
 class CallRunnerTest : public testing::Test {
  protected:
   absl::Status Call(CallRunner::Handler handler, system_clock::duration timeout = 1h) {
     CallerWatch caller(system_clock::now() + timeout, [] { return false; });
-    return runner_.Run(0, caller, handler);
+    return runner_.Run(caller, handler);
   }
 
-  AdmissionGate& gate() { return gate_; }
   std::string Metrics() const { return prometheus::TextSerializer().Serialize(registry_.Collect()); }
 
  private:
-  AdmissionGate gate_{{.running = 1, .waiting = 0}};
   prometheus::Registry registry_;
-  CallRunner runner_{"Search", &gate_, registry_};
+  CallRunner runner_{"Search", registry_};
 };
 
-TEST_F(CallRunnerTest, ExceptionsBecomeStatusesAndFreeThePlace) {
+TEST_F(CallRunnerTest, ExceptionsBecomeStatuses) {
   EXPECT_TRUE(absl::IsResourceExhausted(Call([](const Cancellation&) -> absl::Status { throw std::bad_alloc(); })));
   const absl::Status status = Call([](const Cancellation&) -> absl::Status { throw std::runtime_error("broken"); });
   EXPECT_TRUE(absl::IsInternal(status));
   EXPECT_THAT(std::string(status.message()), HasSubstr("broken"));
-  EXPECT_TRUE(Call(Succeed).ok());
 }
 
 TEST_F(CallRunnerTest, WorkStoppedByItsDeadlineIsDeadlineExceeded) {
@@ -52,8 +47,6 @@ TEST_F(CallRunnerTest, WorkStoppedByItsDeadlineIsDeadlineExceeded) {
   EXPECT_TRUE(absl::IsDeadlineExceeded(Call(work_until_cancelled, 5ms)));
 }
 
-TEST_F(CallRunnerTest, AnExpiredCallIsNotStarted) { EXPECT_TRUE(absl::IsDeadlineExceeded(Call(Succeed, -1s))); }
-
 TEST_F(CallRunnerTest, MessagesAreEscapedAndBounded) {
   const absl::Status status =
       Call([](const Cancellation&) { return absl::NotFoundError("a\n\x1b\xff" + std::string(100'000, 'z')); });
@@ -63,9 +56,8 @@ TEST_F(CallRunnerTest, MessagesAreEscapedAndBounded) {
 }
 
 TEST_F(CallRunnerTest, CountsRefusalsAsWellAsAnswers) {
-  EXPECT_TRUE(Call(Succeed).ok());
-  const auto holder = gate().Enter(0, {});
-  EXPECT_FALSE(Call(Succeed).ok());
+  EXPECT_TRUE(Call([](const Cancellation&) { return absl::OkStatus(); }).ok());
+  EXPECT_FALSE(Call([](const Cancellation&) { return absl::ResourceExhaustedError("full"); }).ok());
   EXPECT_THAT(Metrics(), HasSubstr(R"(robustnn_requests_total{code="OK",method="Search"} 1)"));
   EXPECT_THAT(Metrics(), HasSubstr(R"(robustnn_requests_total{code="RESOURCE_EXHAUSTED",method="Search"} 1)"));
   EXPECT_THAT(Metrics(), HasSubstr(R"(robustnn_request_duration_seconds_count{method="Search"} 2)"));

@@ -5,18 +5,25 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "server/wire_points.h"
 #include "server/wire_search.h"
 #include "server/wire_vectors.h"
 
 namespace robustnn::server {
 namespace {
 
+Pass AmplePass() {
+  static AdmissionGate gate({});
+  return gate.Enter({}, {}).value();
+}
+
 TEST(WireVectorsTest, PackedBytesAreNotCopied) {
-  v1::AddPointsRequest request;
+  v1::UpsertRequest request;
   v1::PackedVectors& packed = *request.mutable_packed()->mutable_vectors();
   packed.set_dimension(3);
   packed.set_data(std::string(24, '\0'));
-  const auto points = ReadPoints(request, CoordinateNames(3));
+  Pass pass = AmplePass();
+  const auto points = ReadPoints(request, CoordinateNames(3), pass);
   ASSERT_TRUE(points.ok());
   EXPECT_EQ(points->vectors.view().data, packed.data().data());
   EXPECT_EQ(points->vectors.view().count, 2);
@@ -35,21 +42,22 @@ TEST(WireSearchTest, AFactorIsWrittenOnlyWhereTheKnapsackStoppedEarly) {
   const SearchResult sure = {.neighbors = {{.id = "a"}}};
   const SearchResult unsure = {.neighbors = {{.id = "b", .within_factor = 1.5}, {.id = "c"}}};
   v1::SearchResponse single;
-  WriteResult(unsure, {}, single);
+  Pass pass = AmplePass();
+  ASSERT_TRUE(WriteResult(unsure, {}, pass, single).ok());
   EXPECT_EQ(single.neighbors(0).within_factor(), 1.5);
   EXPECT_FALSE(single.neighbors(1).has_within_factor());
   v1::SearchBatchResponse batch;
-  WriteResults({sure, unsure, sure}, {}, batch);
+  ASSERT_TRUE(WriteResults({sure, unsure, sure}, {}, pass, batch).ok());
   EXPECT_THAT(batch.within_factors(), testing::ElementsAre(1, 1.5, 1, 1));
 }
 
 TEST(WireSearchTest, UnsetEmbeddingsMeanAllOfThem) {
   v1::SearchOptions options;
   options.mutable_effort();
-  EXPECT_THAT(ReadSearchOptions(options).effort,
+  EXPECT_THAT(ReadSearchOptions(options)->effort,
               testing::Optional(testing::Field(&Effort::embeddings, Effort::kAllEmbeddings)));
   options.mutable_effort()->set_embeddings(0);
-  EXPECT_THAT(ReadSearchOptions(options).effort, testing::Optional(testing::Field(&Effort::embeddings, 0)));
+  EXPECT_THAT(ReadSearchOptions(options)->effort, testing::Optional(testing::Field(&Effort::embeddings, 0)));
 }
 
 TEST(WireSearchTest, AllEmbeddingsAreWrittenAsUnset) {
