@@ -12,5 +12,6 @@ function(robustnn_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)

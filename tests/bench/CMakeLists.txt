@@ -4,9 +4,15 @@ pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 add_library(bench_harness STATIC command_line.cc judge.cc measure.cc workload.cc)
 target_link_libraries(bench_harness PUBLIC absl::statusor fmt::fmt PRIVATE robustnn_files)
 
-# Each binary compiles the reference distance with its own flags.
-add_executable(bench-ours engine.cc ours.cc reference_distance.cc reference_knapsack.cc work.cc)
-target_link_libraries(bench-ours PRIVATE bench_harness robustnn_core)
+# Each side compiles the reference distance with its own flags.
+add_library(bench_engine OBJECT engine.cc reference_distance.cc reference_knapsack.cc)
+target_link_libraries(bench_engine PUBLIC bench_harness robustnn_core)
+
+add_executable(bench-ours ours.cc work.cc)
+target_link_libraries(bench-ours PRIVATE bench_engine)
+
+add_executable(bench-live live.cc)
+target_link_libraries(bench-live PRIVATE bench_engine robustnn_storage)
 
 # The rivals get every advantage that a portable product has to forgo.
 add_executable(bench-rivals

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import distances
 import latency
+import live
+import operations
 import programs
 import quality
 import report
 import scaling
+import soak
 import workloads
 from results import Results
 from stubs import REPOSITORY
@@ -35,6 +38,13 @@ def _parse_arguments() -> argparse.Namespace:
                             f"{distances.DEFAULT_ROWS:,} points)")
     study.add_argument("--scaling", action="store_true", help="work per query against the number of points")
     study.add_argument("--quality", action="store_true", help="right answers under damage, against plain L1 and L2")
+    study.add_argument("--live", action="store_true",
+                       help=f"filters, and searches beside writes (default: {live.DEFAULT_WORKLOAD}, "
+                            f"{live.DEFAULT_ROWS:,} points)")
+    study.add_argument("--operations", action="store_true",
+                       help="a real server's durable load, restart and overload "
+                            f"(default: {operations.DEFAULT_WORKLOAD}, as floats)")
+    study.add_argument("--soak", type=float, metavar="MINUTES", help="a real server's memory under mixed calls")
     part = parser.add_argument_group("with --scaling").add_mutually_exclusive_group()
     part.add_argument("--delta", type=float, choices=scaling.DELTAS, help="measure this one alone")
     part.add_argument("--plot", type=Path, metavar="FILE",
@@ -54,10 +64,13 @@ def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
         parser.error("--seed must not be negative")
     if (arguments.delta or arguments.plot) and not arguments.scaling:
         parser.error("--delta and --plot need --scaling")
-    if (arguments.scaling or arguments.quality) and (arguments.workloads or arguments.only):
-        parser.error("--scaling and --quality take no workload and no --only")
-    if arguments.latency and (arguments.distances or arguments.scaling or arguments.quality):
-        parser.error("--latency does not go with --distances, --scaling or --quality")
+    if (arguments.scaling or arguments.quality or arguments.soak) and arguments.workloads:
+        parser.error("--scaling, --quality and --soak take no workload")
+    ours_alone = arguments.scaling or arguments.quality or arguments.live or arguments.operations or arguments.soak
+    if arguments.only and ours_alone:
+        parser.error("--only goes with no study but --distances")
+    if arguments.latency and (ours_alone or arguments.distances):
+        parser.error("--latency goes with no other study")
 
 
 def _sides(arguments: argparse.Namespace) -> list[str]:
@@ -89,6 +102,12 @@ def _study(arguments: argparse.Namespace) -> str:
         return scaling.study(data, seed, rows, deltas, arguments.rebuild, plot)
     if arguments.quality:
         return quality.study(data, seed, rows)
+    for chosen, module in ((arguments.live, live), (arguments.operations, operations)):
+        if chosen:
+            return "\n\n".join(module.study(data, name, seed, rows)
+                               for name in arguments.workloads or [module.DEFAULT_WORKLOAD])
+    if arguments.soak:
+        return soak.study(data, seed, rows, arguments.soak)
     return report.render({name: _measure(name, arguments) for name in arguments.workloads or workloads.WORKLOADS})
 
 

@@ -31,7 +31,7 @@ absl::Status AddAll(Collection& collection, VectorsView base) {
     const VectorsView batch = base.Rows(first, std::min(batch_rows, base.count - first));
     std::vector<std::string> ids(batch.count);
     for (size_t i = 0; i < batch.count; ++i) ids[i] = std::to_string(first + i);
-    RETURN_IF_ERROR(collection.Add(std::move(ids), batch));
+    RETURN_IF_ERROR(collection.Upsert(std::move(ids), batch).status());
   }
   return absl::OkStatus();
 }
@@ -47,11 +47,15 @@ Distance DistanceOf(const Workload& workload) {
   return distance;
 }
 
+CollectionSettings SettingsOf(const Workload& workload) {
+  CollectionSettings settings{workload.base.dimension, workload.base.type, DistanceOf(workload)};
+  settings.delta = workload.delta.value_or(settings.delta);
+  return settings;
+}
+
 absl::StatusOr<std::shared_ptr<Collection>> MeasureBuild(Catalog& catalog, const Workload& workload) {
   const Matrix& base = workload.base;
-  CollectionSettings settings{.dimension = base.dimension, .element_type = base.type, .distance = DistanceOf(workload)};
-  settings.delta = workload.delta.value_or(settings.delta);
-  ASSIGN_OR_RETURN(std::shared_ptr<Collection> collection, catalog.Create("bench", settings));
+  ASSIGN_OR_RETURN(std::shared_ptr<Collection> collection, catalog.Create("bench", SettingsOf(workload)));
   // Memory freed while loading would otherwise be reused without showing as growth.
   malloc_trim(0);
   const double resident_before = ResidentBytes();

@@ -19,6 +19,7 @@ inline constexpr size_t kExactQueries = 200;
 
 // The workload's distance, apart from the weights of each query.
 Distance DistanceOf(const Workload& workload);
+CollectionSettings SettingsOf(const Workload& workload);
 
 // Stores and indexes the workload's points, and prints the time and memory that took.
 absl::StatusOr<std::shared_ptr<Collection>> MeasureBuild(Catalog& catalog, const Workload& workload);

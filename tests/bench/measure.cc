@@ -104,6 +104,10 @@ Measurement Sweep(const Judge& judge, std::string_view name, const Widths& width
   return Measure(judge, name, best);
 }
 
+void PrintSearch(std::string_view name, std::string_view setting, Measurement measured) {
+  Print("search", name, setting, measured);
+}
+
 void PrintFigure(std::string_view name, double value) {
   PrintLine(fmt::format(R"({{"kind": "figure", "name": "{}", "value": {}}})", name, value));
 }

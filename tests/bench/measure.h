@@ -50,6 +50,9 @@ Measurement Measure(const Judge& judge, std::string_view name, const Trial& tria
 // widths run out or the rate falls below `slowest` first, it prints the step of best recall.
 Measurement Sweep(const Judge& judge, std::string_view name, const Widths& widths, double slowest);
 
+// Prints a result that was timed some other way.
+void PrintSearch(std::string_view name, std::string_view setting, Measurement measured);
+
 // Prints a figure that is not a search's.
 void PrintFigure(std::string_view name, double value);
 
