@@ -31,11 +31,8 @@ ListenAddress ResolveFlag(const std::string& flag, const std::string& value) {
 // An empty path would read as "not given", so an unset shell variable could turn keys or durability off.
 CLI::Option* AddPath(CLI::App& app, const std::string& flag, const std::string& kind, std::filesystem::path& path,
                      const std::string& help) {
-  const auto set = [&path, flag](const std::string& value) {
-    if (value.empty()) throw CLI::ValidationError(flag, "the path is empty");
-    path = value;
-  };
-  return app.add_option_function<std::string>(flag, set, help)->type_name(kind);
+  const auto check = [](const std::string& value) { return std::string(value.empty() ? "the path is empty" : ""); };
+  return app.add_option(flag, path, help)->check(check)->type_name(kind);
 }
 
 void AddStorage(CLI::App& app, Flags& flags) {

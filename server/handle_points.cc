@@ -90,7 +90,7 @@ absl::Status Handle(const Call& call, const v1::ScrollRequest& request, v1::Scro
   if (request.has_limit()) options.limit = request.limit();
   ASSIGN_OR_RETURN(const Page page, collection->Scroll(options, call.cancellation));
   PointWriter writer = WriterOf(request.options(), response);
-  const absl::Status status = writer.Write(page.points, call.pass);
+  absl::Status status = writer.Write(page.points, call.pass);
   if (!status.ok() && writer.written() == 0) return status;
   // A page that memory cuts short is still a page.
   response.set_next(status.ok() ? page.next : page.points.ids[writer.written() - 1]);

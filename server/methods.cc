@@ -72,8 +72,8 @@ std::vector<Method> BindAll() {
 }  // namespace
 
 std::span<const Method> Methods() {
-  static const std::vector<Method> kMethods = BindAll();
-  return kMethods;
+  static const std::vector<Method> methods = BindAll();
+  return methods;
 }
 
 }  // namespace robustnn::server

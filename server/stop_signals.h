@@ -19,7 +19,8 @@ class StopSignals {
   bool Pending() const {
     sigset_t pending;
     sigpending(&pending);
-    return sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1;
+    sigandset(&pending, &pending, &signals_);
+    return sigisemptyset(&pending) == 0;
   }
 
   // Returns the signal's name.

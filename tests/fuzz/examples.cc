@@ -69,8 +69,8 @@ std::vector<Example> ParseAll() {
 }  // namespace
 
 std::span<const Example> Examples() {
-  static const std::vector<Example> kExamples = ParseAll();
-  return kExamples;
+  static const std::vector<Example> examples = ParseAll();
+  return examples;
 }
 
 }  // namespace robustnn::fuzz

@@ -128,7 +128,7 @@ class Server {
 
 void Run(std::span<const uint8_t> input) {
   // gRPC's buffers need this, and no port is opened to do it.
-  static const grpc::internal::GrpcLibraryInitializer kGrpc;
+  static const grpc::internal::GrpcLibraryInitializer library;
   // Protobuf would log every string that is not UTF-8.
   const google::protobuf::LogSilencer silence;
   static Server indexed(kIndexedPoints);

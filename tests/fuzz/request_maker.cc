@@ -7,6 +7,7 @@
 #include <memory>
 #include <random>
 #include <string_view>
+#include <utility>
 
 namespace robustnn::fuzz {
 namespace {
@@ -63,17 +64,19 @@ void RequestMaker::Change(Message& message, size_t depth) {
   if (type.field_count() == 0 || depth > kDeepest) return;
   const Field& field = *type.field(static_cast<int>(Choose(type.field_count())));
   const google::protobuf::Reflection& reflection = *message.GetReflection();
-  if (field.message_type() != nullptr && Choose(4) != 0) {
-    if (!field.is_repeated()) return Change(*reflection.MutableMessage(&message, &field), depth + 1);
-    if (const int size = reflection.FieldSize(message, &field); size > 0) {
-      return Change(*reflection.MutableRepeatedMessage(&message, &field, static_cast<int>(Choose(size))), depth + 1);
-    }
+  const int size = field.is_repeated() ? reflection.FieldSize(message, &field) : 0;
+  const bool descend = field.message_type() != nullptr && Choose(4) != 0;
+  if (descend && !field.is_repeated()) {
+    Change(*reflection.MutableMessage(&message, &field), depth + 1);
+  } else if (descend && size > 0) {
+    Change(*reflection.MutableRepeatedMessage(&message, &field, static_cast<int>(Choose(size))), depth + 1);
+  } else if (Rarely()) {
+    reflection.ClearField(&message, &field);
+  } else {
+    // The last value is replaced as often as one is added, or no vector would keep its dimension.
+    if (size > 0 && Choose(2) == 0) reflection.RemoveLast(&message, &field);
+    AddValue(message, field, depth);
   }
-  if (Rarely()) return reflection.ClearField(&message, &field);
-  // The last value is replaced as often as one is added, or no vector would keep its dimension.
-  if (field.is_repeated() && reflection.FieldSize(message, &field) > 0 && Choose(2) == 0)
-    reflection.RemoveLast(&message, &field);
-  AddValue(message, field, depth);
 }
 
 void RequestMaker::Fill(Message& message, size_t depth) {
@@ -101,32 +104,42 @@ void RequestMaker::AddValue(Message& message, const Field& field, size_t depth) 
   using google::protobuf::Reflection;
   const Reflection& reflection = *message.GetReflection();
   const auto put = [&](auto set, auto add, auto value) {
-    (reflection.*(field.is_repeated() ? add : set))(&message, &field, value);
+    (reflection.*(field.is_repeated() ? add : set))(&message, &field, std::move(value));
   };
   switch (field.cpp_type()) {
     case Field::CPPTYPE_MESSAGE:
-      return Fill(
+      Fill(
           field.is_repeated() ? *reflection.AddMessage(&message, &field) : *reflection.MutableMessage(&message, &field),
           depth + 1);
+      break;
     case Field::CPPTYPE_STRING:
-      return put(&Reflection::SetString, &Reflection::AddString,
-                 field.type() == Field::TYPE_BYTES ? VectorBytes(field) : Text(field));
+      put(&Reflection::SetString, &Reflection::AddString,
+          field.type() == Field::TYPE_BYTES ? VectorBytes(field) : Text(field));
+      break;
     case Field::CPPTYPE_INT32:
-      return put(&Reflection::SetInt32, &Reflection::AddInt32, static_cast<int32_t>(Integer(field)));
+      put(&Reflection::SetInt32, &Reflection::AddInt32, static_cast<int32_t>(Integer(field)));
+      break;
     case Field::CPPTYPE_INT64:
-      return put(&Reflection::SetInt64, &Reflection::AddInt64, static_cast<int64_t>(Integer(field)));
+      put(&Reflection::SetInt64, &Reflection::AddInt64, static_cast<int64_t>(Integer(field)));
+      break;
     case Field::CPPTYPE_UINT32:
-      return put(&Reflection::SetUInt32, &Reflection::AddUInt32, static_cast<uint32_t>(Integer(field)));
+      put(&Reflection::SetUInt32, &Reflection::AddUInt32, static_cast<uint32_t>(Integer(field)));
+      break;
     case Field::CPPTYPE_UINT64:
-      return put(&Reflection::SetUInt64, &Reflection::AddUInt64, Integer(field));
+      put(&Reflection::SetUInt64, &Reflection::AddUInt64, Integer(field));
+      break;
     case Field::CPPTYPE_DOUBLE:
-      return put(&Reflection::SetDouble, &Reflection::AddDouble, Rarely() ? Raw<double>() : Real());
+      put(&Reflection::SetDouble, &Reflection::AddDouble, Rarely() ? Raw<double>() : Real());
+      break;
     case Field::CPPTYPE_FLOAT:
-      return put(&Reflection::SetFloat, &Reflection::AddFloat, Rarely() ? Raw<float>() : static_cast<float>(Real()));
+      put(&Reflection::SetFloat, &Reflection::AddFloat, Rarely() ? Raw<float>() : static_cast<float>(Real()));
+      break;
     case Field::CPPTYPE_BOOL:
-      return put(&Reflection::SetBool, &Reflection::AddBool, Choose(2) == 0);
+      put(&Reflection::SetBool, &Reflection::AddBool, Choose(2) == 0);
+      break;
     case Field::CPPTYPE_ENUM:
-      return put(&Reflection::SetEnumValue, &Reflection::AddEnumValue, static_cast<int>(Choose(4)));
+      put(&Reflection::SetEnumValue, &Reflection::AddEnumValue, static_cast<int>(Choose(4)));
+      break;
   }
 }
 
