@@ -1,14 +1,16 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # Everything but argument parsing and main, so that tests can link it.
 add_library(robustnn_verbs STATIC
   collections.cc
   coordinate_flags.cc
   evaluate.cc
+  export.cc
   flag_values.cc
   import.cc
   import_settings.cc
+  operations.cc
+  points.cc
   printer.cc
   progress.cc
   queries.cc
@@ -19,7 +21,7 @@ add_library(robustnn_verbs STATIC
   value_text.cc)
 target_link_libraries(robustnn_verbs
   PUBLIC robustnn_client robustnn_files
-  PRIVATE absl::strings fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE absl::cleanup absl::strings absl::time fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # The verbs spend their time waiting for the server.
 target_compile_options(robustnn_verbs PRIVATE -O1)
 

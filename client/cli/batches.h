@@ -16,12 +16,12 @@ inline size_t RowBytes(const files::VectorFileInfo& info) {
   return info.dimension * (info.holds_bytes ? 1 : sizeof(float));
 }
 
-// How many rows to read and send at a time. With the longest ids they still fit one call of the
-// client, so a batch that the server refuses is the batch that was read.
+// How many rows to read and send at a time.
 inline size_t BatchRows(const files::VectorFileInfo& info) {
   constexpr size_t kBytes = size_t{2} << 20;
-  constexpr size_t kRows = 10'000;
-  return std::clamp<size_t>(kBytes / RowBytes(info), 1, kRows);
+  // A payload may be far larger than its vector.
+  const size_t most = info.has_payloads ? 1000 : 10'000;
+  return std::clamp<size_t>(kBytes / RowBytes(info), 1, most);
 }
 
 inline client::Vectors View(const files::VectorBatch& batch) {

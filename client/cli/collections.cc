@@ -1,5 +1,6 @@
 #include "client/cli/collections.h"
 
+#include <map>
 #include <vector>
 
 #include "client/cli/flag_values.h"
@@ -17,6 +18,9 @@ Record Summary(const v1::Collection& collection) {
       {"embeddings", uint64_t{collection.embeddings()}},
       {"memory_bytes", collection.memory_bytes()},
       {"indexing", collection.indexing()},
+      {"deleted_points", collection.deleted_points()},
+      {"aliases", ToValue(collection.aliases())},
+      {"damage", ValueIf(!collection.damage().empty(), collection.damage())},
   };
 }
 
@@ -72,6 +76,18 @@ absl::Status Run(const ListCommand& /*command*/, const client::Client& client, c
 absl::Status Run(const DropCommand& command, const client::Client& client, const Output& output) {
   RETURN_IF_ERROR(client.DropCollection(command.collection));
   return PrintRecord(output, {{"dropped", command.collection}});
+}
+
+absl::Status Run(const AliasCommand& command, const client::Client& client, const Output& output) {
+  std::map<std::string, std::string> set;
+  for (const std::string& alias : command.aliases) set[alias] = command.collection;
+  RETURN_IF_ERROR(client.UpdateAliases(set));
+  return PrintRecord(output, {{"collection", command.collection}, {"aliases", command.aliases}});
+}
+
+absl::Status Run(const UnaliasCommand& command, const client::Client& client, const Output& output) {
+  RETURN_IF_ERROR(client.UpdateAliases({}, command.aliases));
+  return PrintRecord(output, {{"removed", command.aliases}});
 }
 
 }  // namespace robustnn::cli

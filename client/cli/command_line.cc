@@ -1,6 +1,7 @@
 #include "client/cli/command_line.h"
 
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <sstream>
 #include <utility>
@@ -11,6 +12,8 @@
 #include "CLI/Formatter.hpp"
 #include "client/cli/coordinate_flags.h"
 #include "client/cli/flag_values.h"
+#include "client/cpp/filter_json.h"
+#include "client/cpp/point_json.h"
 #include "fmt/core.h"
 
 namespace robustnn::cli {
@@ -30,9 +33,11 @@ struct Flag {
 template <typename Parsed, typename Store>
 CLI::Option* Add(CLI::App& app, const Flag& flag, absl::StatusOr<Parsed> (*parse)(const std::string&), Store store) {
   const auto convert = [name = flag.name, parse, store](const CLI::results_t& texts) {
-    const absl::StatusOr<Parsed> parsed = parse(texts.front());
-    if (!parsed.ok()) throw CLI::ValidationError(name, std::string(parsed.status().message()));
-    store(*parsed);
+    for (const std::string& text : texts) {
+      const absl::StatusOr<Parsed> parsed = parse(text);
+      if (!parsed.ok()) throw CLI::ValidationError(name, std::string(parsed.status().message()));
+      store(*parsed);
+    }
     return true;
   };
   return app.add_option(flag.name, CLI::callback_t(convert), flag.help)->type_name(flag.value);
@@ -45,6 +50,28 @@ auto Into(Target& target) {
 
 void AddCollection(CLI::App& verb, std::string& collection) {
   Add(verb, {"COLLECTION", "", "The collection's name"}, ParseUtf8, Into(collection))->required();
+}
+
+// A flag that may be repeated.
+CLI::Option* AddEach(CLI::App& verb, const Flag& flag, std::vector<std::string>& texts) {
+  return Add(verb, flag, ParseUtf8, [&texts](const std::string& text) { texts.push_back(text); })->take_all();
+}
+
+// Every remaining argument. Asking for ever more keeps them as typed: a list of CLI11's own would take
+// the id [1,2] for two ids.
+CLI::Option* AddRest(CLI::App& verb, const Flag& flag, std::vector<std::string>& texts) {
+  return AddEach(verb, flag, texts)
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size);
+}
+
+template <typename Store>
+CLI::Option* AddFilter(CLI::App& verb, Store store) {
+  return Add(verb, {"--filter", "JSON", R"(Only points that match, such as '{"genre":"rock","year":{"gte":1990}}')"},
+             client::ParseFilter, store);
+}
+
+CLI::Option* AddSwitch(CLI::App& verb, const char* name, bool& target, const char* help) {
+  return verb.add_flag_callback(name, [&target] { target = true; }, help);
 }
 
 template <typename Strings>
@@ -88,7 +115,9 @@ template <typename QueryCommand>
 void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
   v1::SearchOptions& options = command.options;
   AddCollection(verb, command.collection);
-  verb.add_option("FILE", command.queries.file, "Queries: .npy or IDX, plain or gzipped")->type_name("")->required();
+  verb.add_option("FILE", command.queries.file, "Queries: .npy, IDX or JSON Lines, plain or gzipped")
+      ->type_name("")
+      ->required();
   Add(verb, {"--rows", "FIRST[:END]", "One row of FILE, or those from FIRST to before END, counting from 0"}, ParseRows,
       Into(command.queries.rows));
   AddDistanceFlags(verb, *options.mutable_distance(), command.headers);
@@ -100,6 +129,7 @@ void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
 
 // What search and evaluate take, and tune does not.
 void AddResultFlags(CLI::App& verb, v1::SearchOptions& options) {
+  AddFilter(verb, [&](const v1::Filter& filter) { *options.mutable_filter() = filter; });
   Add(verb, {"--radius", "D", "Only points at most this far are results"}, ParseNumber,
       [&](double radius) { options.set_radius(radius); });
   verb.add_flag_callback(
@@ -128,13 +158,12 @@ void AddPlanFlags(CLI::App& verb, v1::SearchOptions& options) {
 void AddArguments(CLI::App& verb, ImportCommand& command) {
   v1::CollectionSettings& settings = command.settings;
   AddCollection(verb, command.collection);
-  verb.add_option("FILE", command.file, "Points: .npy or IDX, plain or gzipped")->type_name("")->required();
+  verb.add_option("FILE", command.file, "Points: .npy, IDX or JSON Lines, plain or gzipped")->type_name("")->required();
   AddDistanceFlags(verb, *settings.mutable_distance(), command.headers);
   Add(verb, {"--names", "FILE|A,B,...", "A name for each coordinate"}, ParseNames,
       AssignTo(*settings.mutable_coordinate_names()));
-  verb.add_flag_callback(
-          "--standardize", [&] { command.standardize = true; },
-          "Weigh each column by 1 / its spread, for columns in different units")
+  AddSwitch(verb, "--standardize", command.standardize,
+            "Weigh each column by 1 / its spread, for columns in different units")
       ->excludes("--weights");
   Add(verb, {"--profile", "fast|guaranteed", "guaranteed has proven bounds, and is far slower (default fast)"},
       ParseProfile, [&](v1::Profile profile) { settings.mutable_index()->set_profile(profile); });
@@ -144,9 +173,59 @@ void AddArguments(CLI::App& verb, ImportCommand& command) {
       [&](double delta) { settings.mutable_index()->set_delta(delta); });
   Add(verb, {"--type", "float32|uint8", "How to store points (default: uint8 for a file of bytes, else float32)"},
       ParseElementType, [&](v1::ElementType type) { settings.set_element_type(type); });
-  Add(verb, {"--id-prefix", "TEXT", "Goes before each row's number in its id"}, ParseUtf8, Into(command.id_prefix));
-  Add(verb, {"--first-id", "N", "The first row's number (default 0)"}, ParseFirstId, Into(command.first_id));
-  verb.add_flag_callback("--no-wait", [&] { command.no_wait = true; }, "Return once stored, while indexing goes on");
+  Add(verb, {"--id-prefix", "TEXT", "Goes before each id"}, ParseUtf8, Into(command.id_prefix));
+  Add(verb, {"--first-id", "N", "The first row's number, for a file without ids (default 0)"}, ParseFirstId,
+      Into(command.first_id));
+  AddSwitch(verb, "--replace", command.replace, "Let row numbers overwrite the points that have them as ids");
+  AddSwitch(verb, "--no-wait", command.no_wait, "Return once stored, while indexing goes on");
+}
+
+void AddArguments(CLI::App& verb, ExportCommand& command) {
+  AddCollection(verb, command.collection);
+  Add(verb, {"FILE", "", "Where to write JSON Lines (default standard output)"}, ParsePath, Into(command.file));
+  AddFilter(verb, Into(command.filter));
+  AddSwitch(verb, "--replace", command.replace, "Overwrite FILE if it exists");
+}
+
+void AddArguments(CLI::App& verb, UpsertCommand& command) {
+  AddCollection(verb, command.collection);
+  Add(verb, {"--id", "ID", "A point with this id is replaced, payload and all"}, ParseUtf8, Into(command.id))
+      ->required();
+  Add(verb, {"--vector", "X,Y,...", "nan or nothing is a missing value"}, ParseVector, Into(command.vector))
+      ->required();
+  Add(verb, {"--payload", "JSON", R"(Such as '{"genre":"rock","year":1991}')"}, client::ParsePayload,
+      Into(command.payload));
+}
+
+void AddArguments(CLI::App& verb, DeleteCommand& command) {
+  AddCollection(verb, command.collection);
+  CLI::Option* ids = AddRest(verb, {"ID", "", "The points to delete"}, command.ids);
+  AddFilter(verb, Into(command.filter))->excludes(ids);
+  AddSwitch(verb, "--all", command.all, "Delete every point, or with --filter, allow it to match them all")
+      ->excludes(ids);
+}
+
+void AddReadFlags(CLI::App& verb, v1::ReadOptions& read) {
+  verb.add_flag_callback("--no-vectors", [&] { read.set_omit_vectors(true); }, "Show only ids and payloads");
+}
+
+void AddArguments(CLI::App& verb, GetCommand& command) {
+  AddCollection(verb, command.collection);
+  AddRest(verb, {"ID", "", "The points to show"}, command.ids)->required();
+  AddReadFlags(verb, command.read);
+}
+
+void AddArguments(CLI::App& verb, CountCommand& command) {
+  AddCollection(verb, command.collection);
+  AddFilter(verb, Into(command.filter));
+}
+
+void AddArguments(CLI::App& verb, ScrollCommand& command) {
+  AddCollection(verb, command.collection);
+  AddFilter(verb, Into(command.filter));
+  Add(verb, {"--after", "ID", "Start after this id"}, ParseUtf8, Into(command.after));
+  Add(verb, {"--limit", "N", "The most points to show (default 100)"}, ParsePositiveCount, Into(command.limit));
+  AddReadFlags(verb, command.read);
 }
 
 void AddArguments(CLI::App& verb, SearchCommand& command) {
@@ -155,6 +234,10 @@ void AddArguments(CLI::App& verb, SearchCommand& command) {
   Add(verb, {"--vector", "X,Y,...", "One query, instead of FILE; nan or nothing is a missing value"}, ParseVector,
       Into(command.queries.vector))
       ->excludes("FILE", "--rows");
+  AddEach(verb, {"--id", "ID", "A stored point as the query, left out of its results; may be repeated"}, command.ids)
+      ->excludes("FILE", "--rows", "--vector");
+  verb.add_flag_callback(
+      "--with-payload", [&] { command.options.set_with_payload(true); }, "Show each result's payload");
   verb.add_flag_callback(
       "--explain", [&] { command.options.set_explain(true); }, "List the coordinates that each result dropped");
   AddResultFlags(verb, command.options);
@@ -174,15 +257,77 @@ void AddArguments(CLI::App& verb, EvaluateCommand& command) {
 void AddArguments(CLI::App& verb, DescribeCommand& command) { AddCollection(verb, command.collection); }
 void AddArguments(CLI::App& verb, DropCommand& command) { AddCollection(verb, command.collection); }
 void AddArguments(CLI::App& /*verb*/, ListCommand& /*command*/) {}
-void AddArguments(CLI::App& /*verb*/, HealthCommand& /*command*/) {}
+void AddArguments(CLI::App& /*verb*/, SnapshotsCommand& /*command*/) {}
+void AddArguments(CLI::App& /*verb*/, LimitsCommand& /*command*/) {}
+
+void AddArguments(CLI::App& verb, AliasCommand& command) {
+  AddCollection(verb, command.collection);
+  AddRest(verb, {"ALIAS", "", "New aliases, or ones to move here"}, command.aliases)->required();
+}
+
+void AddArguments(CLI::App& verb, UnaliasCommand& command) {
+  AddRest(verb, {"ALIAS", "", "The aliases to remove"}, command.aliases)->required();
+}
+
+void AddArguments(CLI::App& verb, SnapshotCommand& command) {
+  AddCollection(verb, command.collection);
+  Add(verb, {"SNAPSHOT", "", "Its name (default: the collection's and the time)"}, ParseUtf8, Into(command.snapshot));
+}
+
+void AddSnapshot(CLI::App& verb, std::string& snapshot) {
+  Add(verb, {"SNAPSHOT", "", "The snapshot's name"}, ParseUtf8, Into(snapshot))->required();
+}
+
+void AddArguments(CLI::App& verb, DropSnapshotCommand& command) { AddSnapshot(verb, command.snapshot); }
+
+void AddArguments(CLI::App& verb, RestoreCommand& command) {
+  AddCollection(verb, command.collection);
+  AddSnapshot(verb, command.snapshot);
+  AddSwitch(verb, "--replace", command.replace, "Take the place of the collection if it exists, in one step");
+}
+
+void AddArguments(CLI::App& verb, HealthCommand& command) {
+  AddSwitch(verb, "--live", command.live, "Ask only whether it is running, which it is while it loads");
+}
 
 template <typename Verb>
 void AddVerb(CLI::App& app, Invocation& invocation, const char* name, const char* help) {
   const auto command = std::make_shared<Verb>();
   CLI::App& verb = *app.add_subcommand(name, help)->group("Verbs");
-  verb.footer("Every verb also takes --server, --format and --timeout; see robustnn --help.");
+  verb.footer("Every verb also takes --format and the connection flags; see robustnn --help.");
   AddArguments(verb, *command);
   verb.callback([&invocation, command] { invocation.command = *command; });
+}
+
+void AddConnectionFlags(CLI::App& app, client::ClientOptions& options) {
+  if (const char* key = std::getenv("ROBUSTNN_API_KEY")) options.api_key = FirstKey(key);
+  client::TlsOptions& tls = options.tls;
+  for (CLI::Option* flag : {
+           app.add_option("--server", options.address, "Default " + options.address)
+               ->type_name("HOST:PORT")
+               ->envname("ROBUSTNN_SERVER"),
+           Add(app, {"--timeout", "SECONDS", "The deadline of each call to the server (default none; 5 for health)"},
+               ParseTimeout, Into(options.timeout)),
+           Add(app,
+               {"--retry-for", "SECONDS", "How long to wait for a busy, loading or restarting server (default 10)"},
+               ParseSeconds, Into(options.retry_for)),
+           Add(app, {"--api-key-file", "FILE", "Holds the API key, instead of $ROBUSTNN_API_KEY"}, ReadKeyFile,
+               Into(options.api_key)),
+           AddSwitch(app, "--tls", tls.enabled, "Use TLS; each flag below implies it"),
+           Add(app, {"--tls-ca", "FILE", "The authorities to trust (default: the system's)"}, ParsePath,
+               Into(tls.ca_file))
+               ->envname("ROBUSTNN_TLS_CA"),
+           Add(app, {"--tls-client-cert", "FILE", "A certificate to show the server"}, ParsePath,
+               Into(tls.client_cert_file))
+               ->envname("ROBUSTNN_TLS_CLIENT_CERT"),
+           Add(app, {"--tls-client-key", "FILE", "Its private key"}, ParsePath, Into(tls.client_key_file))
+               ->envname("ROBUSTNN_TLS_CLIENT_KEY"),
+           Add(app, {"--tls-server-name", "NAME", "The name in the server's certificate, if it is not HOST"}, ParseUtf8,
+               Into(tls.server_name))
+               ->envname("ROBUSTNN_TLS_SERVER_NAME"),
+       }) {
+    flag->group("Connection");
+  }
 }
 
 void Define(CLI::App& app, Invocation& invocation) {
@@ -190,21 +335,30 @@ void Define(CLI::App& app, Invocation& invocation) {
   app.get_formatter()->label("SUBCOMMAND", "VERB");
   // Falling through lets these flags come after the verb too.
   app.fallthrough()->require_subcommand(0, 1);
-  app.add_option("--server", invocation.connection.address, "Default " + invocation.connection.address)
-      ->type_name("HOST:PORT")
-      ->envname("ROBUSTNN_SERVER");
   Add(app, {"--format", "table|csv|json", "How to print results (default table)"}, ParseFormat,
       Into(invocation.format));
-  Add(app, {"--timeout", "SECONDS", "The deadline of each call to the server (default none; 5 for health)"},
-      ParseTimeout, Into(invocation.connection.timeout));
+  AddConnectionFlags(app, invocation.connection);
 
   AddVerb<ImportCommand>(app, invocation, "import", "Store a file's rows as points, creating the collection if absent");
+  AddVerb<ExportCommand>(app, invocation, "export", "Write points as JSON Lines, which import reads back");
+  AddVerb<UpsertCommand>(app, invocation, "upsert", "Store one point");
+  AddVerb<DeleteCommand>(app, invocation, "delete", "Remove points, by id or by filter");
+  AddVerb<GetCommand>(app, invocation, "get", "Show points by id");
+  AddVerb<CountCommand>(app, invocation, "count", "Count points");
+  AddVerb<ScrollCommand>(app, invocation, "scroll", "Show points in the order of their ids");
   AddVerb<SearchCommand>(app, invocation, "search", "Find the nearest points to each query");
   AddVerb<TuneCommand>(app, invocation, "tune", "Fit the effort of later searches to sample queries");
   AddVerb<EvaluateCommand>(app, invocation, "evaluate", "Measure recall, latency and throughput on sample queries");
   AddVerb<DescribeCommand>(app, invocation, "describe", "Show a collection's size, settings and indexing progress");
   AddVerb<ListCommand>(app, invocation, "list", "Show every collection");
   AddVerb<DropCommand>(app, invocation, "drop", "Remove a collection and its points");
+  AddVerb<AliasCommand>(app, invocation, "alias", "Make other names stand for a collection, in one step");
+  AddVerb<UnaliasCommand>(app, invocation, "unalias", "Remove aliases");
+  AddVerb<SnapshotCommand>(app, invocation, "snapshot", "Save a collection in the server's snapshot folder");
+  AddVerb<SnapshotsCommand>(app, invocation, "snapshots", "Show every snapshot");
+  AddVerb<DropSnapshotCommand>(app, invocation, "drop-snapshot", "Remove a snapshot");
+  AddVerb<RestoreCommand>(app, invocation, "restore", "Check a snapshot, and make a collection of it");
+  AddVerb<LimitsCommand>(app, invocation, "limits", "Show the server's version, memory budget and limits");
   AddVerb<HealthCommand>(app, invocation, "health", "Exit with status 0 if the server is serving");
 }
 

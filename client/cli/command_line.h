@@ -7,8 +7,10 @@
 #include "absl/status/statusor.h"
 #include "client/cli/collections.h"
 #include "client/cli/evaluate.h"
-#include "client/cli/health.h"
+#include "client/cli/export.h"
 #include "client/cli/import.h"
+#include "client/cli/operations.h"
+#include "client/cli/points.h"
 #include "client/cli/printer.h"
 #include "client/cli/search.h"
 #include "client/cli/tune.h"
@@ -17,8 +19,10 @@
 namespace robustnn::cli {
 
 // Each verb is a struct of its arguments and an overload of Run.
-using Command = std::variant<ImportCommand, SearchCommand, TuneCommand, EvaluateCommand, DescribeCommand, ListCommand,
-                             DropCommand, HealthCommand>;
+using Command = std::variant<ImportCommand, ExportCommand, UpsertCommand, DeleteCommand, GetCommand, CountCommand,
+                             ScrollCommand, SearchCommand, TuneCommand, EvaluateCommand, DescribeCommand, ListCommand,
+                             DropCommand, AliasCommand, UnaliasCommand, SnapshotCommand, SnapshotsCommand,
+                             DropSnapshotCommand, RestoreCommand, LimitsCommand, HealthCommand>;
 
 struct Invocation {
   // The answer to --help or --version. If it is not empty, there is nothing to run.

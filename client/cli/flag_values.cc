@@ -8,6 +8,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/value_text.h"
+#include "client/files/input_file.h"
+#include "client/files/line_reader.h"
+#include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
 namespace robustnn::cli {
@@ -41,10 +44,15 @@ absl::StatusOr<double> ParseNumber(const std::string& text) {
 }
 
 absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds) {
+  if (ParseNumber(seconds).value_or(0) == 0) return Expected("seconds, above 0", seconds);
+  return ParseSeconds(seconds);
+}
+
+absl::StatusOr<std::chrono::milliseconds> ParseSeconds(const std::string& seconds) {
   constexpr double kMaxSeconds = 1e6;
-  const double value = ParseNumber(seconds).value_or(0);
-  if (value == 0 || value > kMaxSeconds) return Expected("seconds, above 0 and at most 1000000", seconds);
-  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(value));
+  const absl::StatusOr<double> value = ParseNumber(seconds);
+  if (!value.ok() || *value > kMaxSeconds) return Expected("seconds, from 0 to 1000000", seconds);
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(*value));
 }
 
 absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text) {
@@ -118,6 +126,25 @@ absl::StatusOr<Format> ParseFormat(const std::string& text) {
 absl::StatusOr<std::string> ParseUtf8(const std::string& text) {
   if (IsUtf8(text)) return text;
   return Expected("UTF-8 text", text);
+}
+
+absl::StatusOr<std::string> ParsePath(const std::string& text) {
+  if (text.empty()) return Expected("a file's name", text);
+  return text;
+}
+
+std::string FirstKey(std::string_view lines) {
+  lines = files::Trimmed(lines);
+  return std::string(files::Trimmed(lines.substr(0, lines.find('\n'))));
+}
+
+absl::StatusOr<std::string> ReadKeyFile(const std::string& path) {
+  ASSIGN_OR_RETURN(files::InputFile file, files::InputFile::Open(path));
+  constexpr size_t kMaxBytes = size_t{1} << 20;
+  ASSIGN_OR_RETURN(const std::string content, file.ReadRest(kMaxBytes));
+  std::string key = FirstKey(content);
+  if (key.empty()) return file.Error("it holds no key");
+  return key;
 }
 
 std::string IgnoreText(const v1::Distance& distance) {

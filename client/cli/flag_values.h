@@ -37,6 +37,8 @@ absl::StatusOr<uint64_t> ParseFirstId(const std::string& text);
 // Finite and not negative.
 absl::StatusOr<double> ParseNumber(const std::string& text);
 absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds);
+// Likewise, but 0 is allowed.
+absl::StatusOr<std::chrono::milliseconds> ParseSeconds(const std::string& seconds);
 // "3" or "5%", as a Distance with only that field set.
 absl::StatusOr<v1::Distance> ParseIgnore(const std::string& text);
 // "2.5", "inf" or "none", likewise.
@@ -49,6 +51,12 @@ absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text);
 absl::StatusOr<v1::Profile> ParseProfile(const std::string& text);
 absl::StatusOr<Format> ParseFormat(const std::string& text);
 absl::StatusOr<std::string> ParseUtf8(const std::string& text);
+// Not empty, as an unset shell variable would leave it.
+absl::StatusOr<std::string> ParsePath(const std::string& text);
+// The first line that is not blank, so that the server's list of keys serves here too.
+std::string FirstKey(std::string_view lines);
+// That of a file, which must have one. No error shows it.
+absl::StatusOr<std::string> ReadKeyFile(const std::string& path);
 
 // The reverse of ParseIgnore, ParseElementType and ParseProfile.
 std::string IgnoreText(const v1::Distance& distance);

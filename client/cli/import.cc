@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <future>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "client/cli/batches.h"
@@ -30,14 +30,23 @@ void NoteGuarantee(const v1::Collection& collection) {
 class Importer {
  public:
   Importer(const ImportCommand& command, const client::Client& client, files::VectorReader& reader)
-      : command_(command), client_(client), reader_(reader), info_(reader.info()) {}
+      : command_(command),
+        client_(client),
+        reader_(reader),
+        info_(reader.info()),
+        uploader_(client.StartUpload(command.collection)) {}
 
   // Stores every row. An error says what was stored before it.
-  absl::Status Store() {
+  absl::StatusOr<client::Upserted> Store() {
+    if (info_.has_ids && command_.first_id) {
+      return absl::InvalidArgumentError("--first-id numbers rows, but the file has its own ids; leave the flag out");
+    }
     RETURN_IF_ERROR(CreateOrCheckCollection());
     absl::Status status = SendRows();
-    if (status.ok()) return status;
-    return {status.code(), fmt::format("{}{}\n{}", std::string(status.message()), Advice(status), Settle(status))};
+    // If the file is at fault, the batches on their way are still sound. If one fails, its error is the earlier.
+    if (absl::Status sent = uploader_.Finish(); !sent.ok()) status = std::move(sent);
+    if (status.ok()) return uploader_.stored();
+    return absl::Status(status.code(), fmt::format("{}\n{}", std::string(status.message()), Settle(status)));
   }
 
  private:
@@ -57,44 +66,60 @@ class Importer {
     return absl::OkStatus();
   }
 
-  // Reads each batch while the one before it is being sent.
   absl::Status SendRows() {
-    const auto read = [this] { return reader_.Read(BatchRows(info_)); };
+    if (info_.rows) RETURN_IF_ERROR(CheckNumbersAreFree(0, *info_.rows));
     Progress progress("Importing");
-    ASSIGN_OR_RETURN(files::VectorBatch batch, read());
-    while (batch.rows() > 0) {
-      auto next = std::async(std::launch::async, read);
-      const absl::Status sent = client_.AddPoints(command_.collection, NextIds(batch.rows()), View(batch));
-      RETURN_IF_ERROR(client::InBatchFrom(stored_, sent));
-      stored_ += batch.rows();
-      progress.Update(stored_, info_.rows);
-      ASSIGN_OR_RETURN(batch, next.get());
+    for (size_t first = 0;;) {
+      ASSIGN_OR_RETURN(files::VectorBatch batch, reader_.Read(BatchRows(info_)));
+      if (batch.rows() == 0) return absl::OkStatus();
+      if (!info_.rows) RETURN_IF_ERROR(CheckNumbersAreFree(first, first + batch.rows()));
+      for (std::string& id : batch.ids) id.insert(0, command_.id_prefix);
+      if (!info_.has_ids) batch.ids = NumberedIds(first, first + batch.rows());
+      RETURN_IF_ERROR(uploader_.Add({.ids = batch.ids, .vectors = View(batch), .payloads = batch.payloads}));
+      first += batch.rows();
+      progress.Update(first, info_.rows);
+    }
+  }
+
+  std::vector<std::string> NumberedIds(size_t first_row, size_t end_row) const {
+    std::vector<std::string> ids(end_row - first_row, command_.id_prefix);
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] += fmt::to_string(command_.first_id.value_or(0) + first_row + i);
+    return ids;
+  }
+
+  // Every file numbers its rows alike, so a number that is taken most likely belongs to other data.
+  absl::Status CheckNumbersAreFree(size_t first_row, size_t end_row) const {
+    if (info_.has_ids || command_.replace || points_before_ == 0) return absl::OkStatus();
+    constexpr size_t kIdsPerCall = 50'000;
+    v1::ReadOptions only_ids;
+    only_ids.set_omit_vectors(true);
+    only_ids.set_omit_payloads(true);
+    for (size_t row = first_row; row < end_row; row += kIdsPerCall) {
+      const std::vector<std::string> ids = NumberedIds(row, std::min(row + kIdsPerCall, end_row));
+      ASSIGN_OR_RETURN(const v1::GetResponse found, client_.Get(command_.collection, ids, only_ids));
+      if (found.points().empty()) continue;
+      return absl::AlreadyExistsError(fmt::format(
+          "the file has no ids, so its rows are numbered, and '{}' already has a point {:?}\nAdd the rows with "
+          "--id-prefix TEXT or an unused range such as --first-id {}, or overwrite those points with --replace.",
+          command_.collection, found.points(0).id(), points_before_));
     }
     return absl::OkStatus();
   }
 
-  std::vector<std::string> NextIds(size_t count) const {
-    std::vector<std::string> ids(count, command_.id_prefix);
-    for (size_t i = 0; i < count; ++i) ids[i] += fmt::to_string(command_.first_id + stored_ + i);
-    return ids;
-  }
-
-  std::string Advice(const absl::Status& failure) const {
-    if (!absl::IsAlreadyExists(failure)) return "";
-    return fmt::format("\nIds are row numbers. Give a further file its own with --id-prefix TEXT or --first-id {}.",
-                       points_before_);
-  }
-
   // Takes back a collection that was created for nothing, and says what the failure left behind.
   std::string Settle(const absl::Status& failure) const {
-    std::string outcome = stored_ == 0
-                              ? "No points were stored"
-                              : fmt::format("The first {} of the file's {} rows were stored", stored_, info_.rows);
-    if (absl::IsUnavailable(failure) || absl::IsDeadlineExceeded(failure) || absl::IsCancelled(failure)) {
-      const size_t in_flight = std::min(BatchRows(info_), info_.rows - stored_);
-      return fmt::format("{} for certain; the next {} were sent but not confirmed.", outcome, in_flight);
+    const client::Upserted& stored = uploader_.stored();
+    std::string outcome = "No points were stored";
+    if (stored.rows > 0) {
+      outcome = fmt::format("The first {} of the file's {}rows were stored", stored.rows,
+                            info_.rows ? fmt::format("{} ", *info_.rows) : "");
     }
-    if (created_ && stored_ == 0 && DropIfEmpty()) outcome += ", and the new collection was dropped";
+    if (stored.replaced > 0) outcome += fmt::format(" ({} in place of other points)", stored.replaced);
+    const bool lost = absl::IsUnavailable(failure) || absl::IsDeadlineExceeded(failure) || absl::IsCancelled(failure);
+    if (lost && uploader_.unconfirmed() > 0) {
+      return fmt::format("{} for certain; the next {} were sent but not confirmed.", outcome, uploader_.unconfirmed());
+    }
+    if (created_ && stored.rows == 0 && DropIfEmpty()) outcome += ", and the new collection was dropped";
     return outcome + ".";
   }
 
@@ -108,9 +133,9 @@ class Importer {
   const client::Client& client_;
   files::VectorReader& reader_;
   const files::VectorFileInfo info_;
+  client::Uploader uploader_;
   bool created_ = false;
   uint64_t points_before_ = 0;
-  size_t stored_ = 0;
 };
 
 absl::StatusOr<v1::Collection> AwaitIndex(const ImportCommand& command, const client::Client& client) {
@@ -125,9 +150,9 @@ absl::Status Run(const ImportCommand& command, const client::Client& client, con
   const auto start = std::chrono::steady_clock::now();
   ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, files::OpenVectorFile(command.file));
   const files::VectorFileInfo& info = reader->info();
-  Note(fmt::format("{}: {} of dimension {} ({}).", command.file, Counted(info.rows, "vector", "vectors"),
-                   info.dimension, info.format));
-  RETURN_IF_ERROR(Importer(command, client, *reader).Store());
+  Note(fmt::format("{}: {} of dimension {} ({}).", command.file,
+                   info.rows ? Counted(*info.rows, "vector", "vectors") : "vectors", info.dimension, info.format));
+  ASSIGN_OR_RETURN(const client::Upserted stored, Importer(command, client, *reader).Store());
 
   const absl::StatusOr<v1::Collection> state = AwaitIndex(command, client);
   if (!state.ok()) {
@@ -136,7 +161,8 @@ absl::Status Run(const ImportCommand& command, const client::Client& client, con
   }
   return PrintRecord(output, {
                                  {"collection", command.collection},
-                                 {"imported", info.rows},
+                                 {"imported", stored.rows},
+                                 {"replaced", stored.replaced},
                                  {"points", state->points()},
                                  {"embeddings", uint64_t{state->embeddings()}},
                                  {"indexing", state->indexing()},

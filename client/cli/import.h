@@ -2,6 +2,7 @@
 #define ROBUSTNN_CLIENT_CLI_IMPORT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -20,9 +21,11 @@ struct ImportCommand {
   Headers headers;
   // Whether a new collection takes its weights from the spread of each column.
   bool standardize = false;
-  // Row i gets the id `id_prefix` followed by `first_id` + i.
+  // Goes before each id: the file's own, or else `first_id` + the row's number.
   std::string id_prefix;
-  uint64_t first_id = 0;
+  std::optional<uint64_t> first_id;
+  // Whether a row's number may take the place of a stored point. An id in the file always does.
+  bool replace = false;
   bool no_wait = false;
 };
 

@@ -72,7 +72,9 @@ absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command,
   if (settings.element_type() == v1::ELEMENT_TYPE_UNSPECIFIED) {
     settings.set_element_type(info.holds_bytes ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32);
   }
-  if (settings.index().profile() == v1::PROFILE_GUARANTEED) settings.mutable_index()->set_expected_points(info.rows);
+  if (settings.index().profile() == v1::PROFILE_GUARANTEED) {
+    settings.mutable_index()->set_expected_points(info.rows.value_or(0));
+  }
   if (command.standardize) {
     ASSIGN_OR_RETURN(const std::vector<double> weights, StandardizingWeights(command.file));
     settings.mutable_distance()->mutable_weights()->mutable_values()->Assign(weights.begin(), weights.end());

@@ -51,6 +51,7 @@ absl::Status Execute(int argc, const char* const* argv) {
 int Report(const absl::Status& status) {
   if (status.ok()) return 0;
   Note("robustnn: " + std::string(status.message()));
+  if (absl::IsUnauthenticated(status)) Note("Give the key in $ROBUSTNN_API_KEY, or with --api-key-file FILE.");
   const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsAlreadyExists(status);
   return bad_input ? kBadInput : kFailure;
 }

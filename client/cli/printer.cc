@@ -49,7 +49,8 @@ ListPrinter::ListPrinter(const Output& output, const Record& model) : output_(ou
   for (const Field& field : model) {
     header_.emplace_back(field.name);
     is_text_.push_back(std::holds_alternative<std::string>(field.value) ||
-                       std::holds_alternative<DroppedGaps>(field.value));
+                       std::holds_alternative<DroppedGaps>(field.value) ||
+                       std::holds_alternative<JsonObject>(field.value));
   }
 }
 

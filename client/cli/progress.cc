@@ -46,6 +46,10 @@ void Progress::Update(std::optional<double> share) {
   }
 }
 
+void Progress::Update(size_t done, std::optional<size_t> total) {
+  Update(total ? std::optional(static_cast<double>(done) / static_cast<double>(*total)) : std::nullopt);
+}
+
 void Progress::Erase() {
   if (std::exchange(drawn_, false)) std::cerr << kEraseLine;
 }

@@ -28,7 +28,7 @@ class Progress {
 
   // `share` is how much is done, from 0 to 1, if that is known. Cheap enough to call often.
   void Update(std::optional<double> share);
-  void Update(size_t done, size_t total) { Update(static_cast<double>(done) / static_cast<double>(total)); }
+  void Update(size_t done, std::optional<size_t> total);
 
   // Frees the terminal's line for other output, until the next update.
   void Erase();

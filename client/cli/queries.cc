@@ -17,6 +17,8 @@ using files::VectorBatch;
 using files::VectorFileInfo;
 using files::VectorReader;
 
+absl::Status EndsEarly() { return absl::InvalidArgumentError("the file ends before the first row wanted"); }
+
 class OneVectorReader final : public VectorReader {
  public:
   explicit OneVectorReader(std::vector<float> values)
@@ -34,32 +36,37 @@ class OneVectorReader final : public VectorReader {
   std::vector<float> unread_;
 };
 
-// The next `rows` rows of another reader.
+// The next `rows` rows of another reader, which has that many if it knows its size.
 class NextRowsReader final : public VectorReader {
  public:
   NextRowsReader(std::unique_ptr<VectorReader> file, size_t rows)
       : file_(std::move(file)), info_(file_->info()), unread_(rows) {
-    info_.rows = rows;
+    if (info_.rows) info_.rows = rows;
   }
 
   const VectorFileInfo& info() const override { return info_; }
 
   absl::StatusOr<VectorBatch> Read(size_t max_rows) override {
-    const size_t rows = std::min(max_rows, unread_);
-    unread_ -= rows;
-    return file_->Read(rows);
+    ASSIGN_OR_RETURN(VectorBatch batch, file_->Read(std::min(max_rows, unread_)));
+    // A pipe shows only now that it is too short.
+    if (max_rows > 0 && batch.rows() == 0 && !delivered_) return EndsEarly();
+    delivered_ = delivered_ || batch.rows() > 0;
+    unread_ -= batch.rows();
+    return batch;
   }
 
  private:
   const std::unique_ptr<VectorReader> file_;
   VectorFileInfo info_;
   size_t unread_;
+  bool delivered_ = false;
 };
 
 absl::Status Skip(VectorReader& reader, size_t rows) {
   while (rows > 0) {
     const size_t step = std::min(rows, BatchRows(reader.info()));
-    RETURN_IF_ERROR(reader.Read(step).status());
+    ASSIGN_OR_RETURN(const VectorBatch skipped, reader.Read(step));
+    if (skipped.rows() < step) return EndsEarly();
     rows -= step;
   }
   return absl::OkStatus();
@@ -78,9 +85,10 @@ void Append(const VectorBatch& from, VectorBatch& to) {
 
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenQueries(const QuerySource& source) {
   if (!source.vector.empty()) return std::make_unique<OneVectorReader>(source.vector);
-  if (source.file.empty()) return absl::InvalidArgumentError("give a FILE of queries, or one query with --vector");
+  if (source.file.empty())
+    return absl::InvalidArgumentError("give a FILE of queries, one query with --vector, or a point with --id");
   ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> file, files::OpenVectorFile(source.file));
-  const size_t rows = file->info().rows;
+  const size_t rows = file->info().rows.value_or(source.rows.end);
   if (source.rows.first >= rows) {
     return absl::InvalidArgumentError(
         fmt::format("--rows starts at {}, but the last row of {} is {}", source.rows.first, source.file, rows - 1));
@@ -90,7 +98,11 @@ absl::StatusOr<std::unique_ptr<VectorReader>> OpenQueries(const QuerySource& sou
 }
 
 absl::StatusOr<VectorBatch> ReadEvenSample(VectorReader& reader, size_t count, std::string_view plural) {
-  const size_t rows = reader.info().rows;
+  if (!reader.info().rows) {
+    Note(fmt::format("Using at most the first {} {}, since a pipe does not tell how many it has.", count, plural));
+    return reader.Read(count);
+  }
+  const size_t rows = *reader.info().rows;
   if (rows <= count) return reader.Read(rows);
   Note(fmt::format("Using {} of the {} {}, evenly spaced.", count, rows, plural));
   ASSIGN_OR_RETURN(VectorBatch sample, reader.Read(1));

@@ -25,7 +25,8 @@ struct QuerySource {
 absl::StatusOr<std::unique_ptr<files::VectorReader>> OpenQueries(const QuerySource& source);
 
 // Up to `count` rows, evenly spread over all that the unread `reader` has. Holds only those in memory.
-// A note says so, calling the rows `plural`, if some are left out.
+// A note says so, calling the rows `plural`, if some are left out. A pipe that does not tell
+// its rows gives the first ones.
 absl::StatusOr<files::VectorBatch> ReadEvenSample(files::VectorReader& reader, size_t count,
                                                   std::string_view plural = "queries");
 

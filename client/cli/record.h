@@ -22,12 +22,16 @@ struct DroppedGap {
 };
 using DroppedGaps = std::vector<DroppedGap>;
 
+struct JsonObject {
+  std::string text;
+};
+
 // monostate is a value that does not apply: null in JSON, an empty cell in CSV.
-using Value =
-    std::variant<std::monostate, bool, uint64_t, double, std::string, Numbers, Names, NamedNumbers, DroppedGaps>;
+using Value = std::variant<std::monostate, bool, uint64_t, double, std::string, Numbers, Names, NamedNumbers,
+                           DroppedGaps, JsonObject>;
 
 struct Field {
-  // A literal.
+  // Outlives the record, as a literal does.
   std::string_view name;
   Value value;
 };

@@ -9,6 +9,7 @@
 #include "client/cli/batches.h"
 #include "client/cli/progress.h"
 #include "client/cli/value_text.h"
+#include "client/cpp/point_json.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
@@ -29,12 +30,14 @@ struct Result {
   uint64_t overlap = 0;
   double within_factor = 1;
   DroppedGaps dropped;
+  JsonObject payload;
 };
 
 // What decides the fields of a record.
 struct Layout {
   Format format = Format::kTable;
   bool explain = false;
+  bool payload = false;
 };
 
 Record ToRecord(const Result& result, Layout layout) {
@@ -49,6 +52,7 @@ Record ToRecord(const Result& result, Layout layout) {
     record.push_back({"within_factor", ValueIf(is_bound, result.within_factor)});
   }
   if (layout.explain) record.push_back({"dropped", result.dropped});
+  if (layout.payload) record.push_back({"payload", result.payload});
   return record;
 }
 
@@ -76,7 +80,8 @@ std::vector<Record> ToRecords(const v1::SearchBatchResponse& response, size_t fi
                     .budget = ValueIf(response.has_budget(), response.budget()),
                     .overlap = response.overlaps(next),
                     .within_factor = response.within_factors().empty() ? 1 : response.within_factors(next),
-                    .dropped = layout.explain ? ToGaps(response.explanations(next)) : DroppedGaps()},
+                    .dropped = layout.explain ? ToGaps(response.explanations(next)) : DroppedGaps(),
+                    .payload = {layout.payload ? client::PayloadJson(response.payloads(next).fields()) : ""}},
                    layout));
     }
   }
@@ -123,30 +128,63 @@ struct Tally {
   }
 };
 
+// Prints answers as they arrive, and then how they were found.
+class AnswerPrinter {
+ public:
+  AnswerPrinter(const SearchCommand& command, const Output& output)
+      : command_(command),
+        layout_{
+            .format = output.format, .explain = command.options.explain(), .payload = command.options.with_payload()},
+        printer_(output, ToRecord({}, layout_)) {}
+
+  absl::Status Append(const absl::StatusOr<v1::SearchBatchResponse>& response, std::optional<size_t> all_queries) {
+    const size_t first_query = command_.queries.rows.first + tally_.queries;
+    RETURN_IF_ERROR(client::InBatchFrom(first_query, response.status()));
+    progress_.Erase();
+    RETURN_IF_ERROR(printer_.Append(ToRecords(*response, first_query, layout_)));
+    tally_.Add(*response);
+    progress_.Update(tally_.queries, all_queries);
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() {
+    progress_.Erase();
+    RETURN_IF_ERROR(printer_.Finish());
+    tally_.Report(command_.options);
+    return absl::OkStatus();
+  }
+
+ private:
+  const SearchCommand& command_;
+  const Layout layout_;
+  ListPrinter printer_;
+  Progress progress_{"Searching"};
+  Tally tally_;
+};
+
+absl::Status SearchByVectors(const SearchCommand& command, const client::Client& client, AnswerPrinter& printer) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, OpenQueries(command.queries));
+  const files::VectorFileInfo& info = reader->info();
+  const size_t batch_rows =
+      std::min({kQueriesPerBatch, BatchRows(info), client::MaxQueriesPerCall(command.options, info.dimension)});
+  while (true) {
+    ASSIGN_OR_RETURN(const files::VectorBatch batch, reader->Read(batch_rows));
+    if (batch.rows() == 0) return absl::OkStatus();
+    RETURN_IF_ERROR(printer.Append(client.SearchBatch(command.collection, View(batch), command.options), info.rows));
+  }
+}
+
+absl::Status SearchByIds(const SearchCommand& command, const client::Client& client, AnswerPrinter& printer) {
+  return printer.Append(client.SearchBatchById(command.collection, command.ids, command.options), command.ids.size());
+}
+
 }  // namespace
 
 absl::Status Run(const SearchCommand& command, const client::Client& client, const Output& output) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, OpenQueries(command.queries));
-  const size_t batch_rows = std::min({kQueriesPerBatch, BatchRows(reader->info()),
-                                      client::MaxQueriesPerCall(command.options, reader->info().dimension)});
-  const Layout layout = {.format = output.format, .explain = command.options.explain()};
-  ListPrinter printer(output, ToRecord({}, layout));
-  Progress progress("Searching");
-  Tally tally;
-  while (tally.queries < reader->info().rows) {
-    const size_t first_query = command.queries.rows.first + tally.queries;
-    ASSIGN_OR_RETURN(const files::VectorBatch batch, reader->Read(batch_rows));
-    const auto response = client.SearchBatch(command.collection, View(batch), command.options);
-    RETURN_IF_ERROR(client::InBatchFrom(first_query, response.status()));
-    progress.Erase();
-    RETURN_IF_ERROR(printer.Append(ToRecords(*response, first_query, layout)));
-    tally.Add(*response);
-    progress.Update(tally.queries, reader->info().rows);
-  }
-  progress.Erase();
-  RETURN_IF_ERROR(printer.Finish());
-  tally.Report(command.options);
-  return absl::OkStatus();
+  AnswerPrinter printer(command, output);
+  RETURN_IF_ERROR(command.ids.empty() ? SearchByVectors(command, client, printer)
+                                      : SearchByIds(command, client, printer));
+  return printer.Finish();
 }
 
 }  // namespace robustnn::cli

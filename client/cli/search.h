@@ -2,6 +2,7 @@
 #define ROBUSTNN_CLIENT_CLI_SEARCH_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "client/cli/coordinate_flags.h"
@@ -15,6 +16,8 @@ namespace robustnn::cli {
 struct SearchCommand {
   std::string collection;
   QuerySource queries;
+  // Stored points to search with, instead of `queries`.
+  std::vector<std::string> ids;
   v1::SearchOptions options;
   Headers headers;
 };

@@ -27,6 +27,7 @@ struct TextWriter {
   std::string operator()(uint64_t number) const { return fmt::to_string(number); }
   std::string operator()(double number) const { return brief ? fmt::format("{:.6g}", number) : fmt::to_string(number); }
   std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(const JsonObject& object) const { return object.text; }
 
   template <typename List>
   std::string operator()(const List& list) const {
@@ -55,7 +56,18 @@ struct TextWriter {
 
 struct JsonWriter {
   Json operator()(std::monostate /*absent*/) const { return nullptr; }
-  Json operator()(double number) const { return std::isinf(number) ? Json("Infinity") : Json(number); }
+  Json operator()(const JsonObject& object) const { return Json::parse(object.text); }
+
+  Json operator()(double number) const {
+    if (!std::isinf(number)) return number;
+    return number > 0 ? "Infinity" : "-Infinity";
+  }
+
+  Json operator()(const Numbers& numbers) const {
+    Json array = Json::array();
+    for (const double number : numbers) array.push_back((*this)(number));
+    return array;
+  }
 
   Json operator()(const DroppedGaps& gaps) const {
     Json array = Json::array();
@@ -73,6 +85,14 @@ struct JsonWriter {
   }
 };
 
+bool NeedsEscapes(const std::string& text) { return fmt::format("{:?}", text).size() != text.size() + 2; }
+
+// Still JSON, rather than a string with every quote escaped.
+std::string PrintableJson(const std::string& text) {
+  if (!NeedsEscapes(absl::StrReplaceAll(text, {{"\"", ""}, {"\\", ""}}))) return text;
+  return Json::parse(text).dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true);
+}
+
 bool LooksLikeFormula(const std::string& text) {
   double number = 0;
   if (text.starts_with('-')) return !absl::SimpleAtod(text, &number) || !std::isfinite(number);
@@ -86,9 +106,8 @@ std::string PlainText(const Value& value) { return std::visit(TextWriter{}, valu
 std::string TableText(const Value& value) {
   if (std::holds_alternative<std::monostate>(value)) return "-";
   const std::string text = std::visit(TextWriter{.brief = true}, value);
-  const std::string quoted = fmt::format("{:?}", text);
-  const bool only_quotes_added = quoted.size() == text.size() + 2;
-  return only_quotes_added ? text : quoted;
+  if (std::holds_alternative<JsonObject>(value)) return PrintableJson(text);
+  return NeedsEscapes(text) ? fmt::format("{:?}", text) : text;
 }
 
 std::string CsvText(const Value& value) {

@@ -22,7 +22,7 @@ std::string CsvText(const Value& value);
 bool IsUtf8(const std::string& text);
 
 // One JSON object on one line, with the fields in order. JSON has no infinite number, so that is the
-// string "Infinity", as in protobuf's JSON.
+// string "Infinity" or "-Infinity", as in protobuf's JSON.
 std::string JsonText(const Record& record);
 
 }  // namespace robustnn::cli

@@ -1,9 +1,10 @@
 #ifndef ROBUSTNN_CLIENT_CPP_CLIENT_H_
 #define ROBUSTNN_CLIENT_CPP_CLIENT_H_
 
-#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,21 +13,16 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "client/cpp/client_options.h"
+#include "client/cpp/uploader.h"
 #include "client/cpp/vectors.h"
 #include "core/collection/limits.h"
 #include "robustnn/v1/collections.pb.h"
+#include "robustnn/v1/operations.pb.h"
+#include "robustnn/v1/points.pb.h"
 #include "robustnn/v1/search.pb.h"
 
 namespace robustnn::client {
-
-struct ClientOptions {
-  // HOST:PORT, or any other gRPC target.
-  std::string address = "127.0.0.1:50051";
-  // The deadline of each call to the server; none if unset.
-  std::optional<std::chrono::milliseconds> timeout;
-  // AddPoints and SearchBatch split their input into calls of about this size.
-  size_t batch_bytes = size_t{8} << 20;
-};
 
 // The results wanted for each query: `limit`, or its default.
 size_t LimitOf(const v1::SearchOptions& options);
@@ -37,32 +33,43 @@ size_t MaxQueriesPerCall(const v1::SearchOptions& options, size_t dimension);
 // Adds the answers to further queries, keeping every column in step.
 void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answers);
 
-// Says that the row numbers in an INVALID_ARGUMENT message count from `first_row` of a longer input.
-absl::Status InBatchFrom(size_t first_row, const absl::Status& status);
-
 // A connection to one server, made at the first call and again whenever it is lost. Any number of
 // threads may share a Client, and copies share the connection.
 //
-// Errors carry the server's code and message; UNAVAILABLE means that no server answers. A call that
-// a busy server turns away is tried up to five times. proto/robustnn/v1 documents options and results.
+// Errors carry the server's code and message. For up to `retry_for`, a call is tried again if the
+// server's queue is full, or if the server is loading or restarting and the call is safe to repeat.
+// A server that has never been reached is not waited for. proto/robustnn/v1 documents options and results.
 class Client {
  public:
   explicit Client(const ClientOptions& options = {});
 
-  // OK if the server says that it is serving.
-  absl::Status CheckHealth() const;
+  // OK if the server is ready for calls.
+  absl::Status CheckReady() const;
+  // OK if it is running, even while it loads.
+  absl::Status CheckAlive() const;
+  absl::StatusOr<v1::DescribeServerResponse> DescribeServer() const;
 
   absl::StatusOr<v1::Collection> CreateCollection(const std::string& collection,
                                                   const v1::CollectionSettings& settings) const;
   absl::StatusOr<v1::Collection> DescribeCollection(const std::string& collection) const;
   absl::StatusOr<std::vector<v1::Collection>> ListCollections() const;
   absl::Status DropCollection(const std::string& collection) const;
+  // In one step, makes each key of `set` stand for its collection, and removes the aliases in `remove`.
+  absl::Status UpdateAliases(const std::map<std::string, std::string>& set,
+                             std::span<const std::string> remove = {}) const;
 
-  // Stores row i of `vectors` under ids[i]. Each batch is stored whole or not at all, and is then
-  // reported to `on_stored` with its size, so after an error those sizes add up to the rows stored.
-  // After UNAVAILABLE or DEADLINE_EXCEEDED the batch in flight may have been stored as well.
-  absl::Status AddPoints(const std::string& collection, std::span<const std::string> ids, Vectors vectors,
-                         const std::function<void(size_t)>& on_stored = {}) const;
+  // Stores the points, each in place of any with its id. Those within `batch_bytes` are stored all or
+  // none; for more, an Uploader also tells how far a failure got.
+  absl::StatusOr<Upserted> Upsert(const std::string& collection, const Points& points) const;
+  Uploader StartUpload(const std::string& collection) const;
+  // Each is one call, all or none, and returns how many points were there.
+  absl::StatusOr<uint64_t> Delete(const std::string& collection, std::span<const std::string> ids) const;
+  absl::StatusOr<uint64_t> Delete(const std::string& collection, const v1::Filter& filter) const;
+
+  absl::StatusOr<v1::GetResponse> Get(const std::string& collection, std::span<const std::string> ids,
+                                      const v1::ReadOptions& options = {}) const;
+  absl::StatusOr<uint64_t> Count(const std::string& collection, const std::optional<v1::Filter>& filter = {}) const;
+  absl::StatusOr<v1::ScrollResponse> Scroll(const v1::ScrollRequest& request) const;
 
   // Waits, however long it takes, for background indexing to end; INTERNAL if it failed. Meanwhile
   // `on_progress` is given the share that is done, up to five times a second.
@@ -71,6 +78,13 @@ class Client {
 
   absl::StatusOr<v1::SearchResponse> Search(const std::string& collection, Vectors query,
                                             const v1::SearchOptions& options = {}) const;
+  // With a stored point's vector, leaving that point out.
+  absl::StatusOr<v1::SearchResponse> SearchById(const std::string& collection, const std::string& id,
+                                                const v1::SearchOptions& options = {}) const;
+  // One call, so there may be at most MaxQueriesPerCall ids.
+  absl::StatusOr<v1::SearchBatchResponse> SearchBatchById(const std::string& collection,
+                                                          std::span<const std::string> ids,
+                                                          const v1::SearchOptions& options = {}) const;
   // Takes any number of queries, and joins the answers if they need several calls.
   absl::StatusOr<v1::SearchBatchResponse> SearchBatch(const std::string& collection, Vectors queries,
                                                       const v1::SearchOptions& options = {}) const;
@@ -78,11 +92,16 @@ class Client {
   absl::StatusOr<v1::TuneResponse> Tune(const std::string& collection, Vectors queries,
                                         const v1::SearchOptions& options = {}) const;
 
- private:
-  class Connection;
+  // The server names the snapshot if `snapshot` is empty.
+  absl::StatusOr<v1::CreateSnapshotResponse> CreateSnapshot(const std::string& collection,
+                                                            const std::string& snapshot = "") const;
+  absl::StatusOr<std::vector<v1::Snapshot>> ListSnapshots() const;
+  absl::Status DeleteSnapshot(const std::string& snapshot) const;
+  absl::StatusOr<v1::Collection> RestoreSnapshot(const std::string& collection, const std::string& snapshot,
+                                                 bool replace = false) const;
 
+ private:
   std::shared_ptr<const Connection> connection_;
-  size_t batch_bytes_;
 };
 
 }  // namespace robustnn::client

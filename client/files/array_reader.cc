@@ -31,11 +31,11 @@ class ArrayReader final : public VectorReader {
 
   absl::StatusOr<VectorBatch> Read(size_t max_rows) override {
     const size_t first_row = next_row_;
-    const size_t rows = std::min(max_rows, info_.rows - first_row);
+    const size_t rows = std::min(max_rows, *info_.rows - first_row);
     std::vector<uint8_t> stored(rows * row_bytes_);
     RETURN_IF_ERROR(layout_.fortran_order ? GatherRows(rows, stored) : file_.Read(stored));
     next_row_ += rows;
-    if (next_row_ == info_.rows) RETURN_IF_ERROR(file_.ExpectEnd());
+    if (next_row_ == *info_.rows) RETURN_IF_ERROR(file_.ExpectEnd());
     if (info_.holds_bytes) return VectorBatch{.dimension = info_.dimension, .values = std::move(stored)};
 
     std::vector<float> values(rows * info_.dimension);
@@ -64,11 +64,11 @@ class ArrayReader final : public VectorReader {
 
   absl::Status LoadWindow(size_t min_rows) {
     window_first_ = next_row_;
-    window_rows_ = std::clamp(window_capacity_, min_rows, info_.rows - next_row_);
+    window_rows_ = std::clamp(window_capacity_, min_rows, *info_.rows - next_row_);
     window_.resize(window_rows_ * row_bytes_);
     const size_t bytes = layout_.type->bytes;
     for (size_t column = 0; column < info_.dimension; ++column) {
-      RETURN_IF_ERROR(file_.Seek(start_ + (((column * info_.rows) + window_first_) * bytes)));
+      RETURN_IF_ERROR(file_.Seek(start_ + (((column * *info_.rows) + window_first_) * bytes)));
       RETURN_IF_ERROR(file_.Read(std::span(window_).subspan(column * window_rows_ * bytes, window_rows_ * bytes)));
     }
     return absl::OkStatus();
@@ -129,7 +129,7 @@ absl::Status CheckSize(const InputFile& file, uint64_t array_bytes) {
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenArrayReader(InputFile file, ArrayLayout layout, size_t window_bytes) {
   if (layout.shape.size() == 1) layout.shape.insert(layout.shape.begin(), 1);
   ASSIGN_OR_RETURN(VectorFileInfo info, DescribeArray(file, layout));
-  RETURN_IF_ERROR(CheckSize(file, info.rows * info.dimension * layout.type->bytes));
+  RETURN_IF_ERROR(CheckSize(file, *info.rows * info.dimension * layout.type->bytes));
   return std::make_unique<ArrayReader>(std::move(file), std::move(layout), std::move(info), window_bytes);
 }
 

@@ -63,6 +63,11 @@ absl::Status InputFile::Seek(uint64_t position) {
   return absl::OkStatus();
 }
 
+bool InputFile::IsPipe() const {
+  std::error_code unreadable;
+  return !std::filesystem::is_regular_file(path_, unreadable);
+}
+
 absl::StatusOr<std::optional<uint64_t>> InputFile::MeasureSize() const {
   std::error_code not_regular;
   const uint64_t stored_size = std::filesystem::file_size(path_, not_regular);

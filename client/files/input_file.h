@@ -25,11 +25,15 @@ class InputFile {
   absl::StatusOr<std::string> Peek(size_t count);
   // Fills `buffer`, or reports the file as truncated.
   absl::Status Read(std::span<uint8_t> buffer);
+  // Returns fewer bytes than `buffer` holds only at the end of the file.
+  absl::StatusOr<size_t> ReadUpTo(std::span<uint8_t> buffer);
   // All that is left, which must be at most `max_bytes`.
   absl::StatusOr<std::string> ReadRest(size_t max_bytes);
   // Going backwards inflates a gzipped file again from its start, and fails on a pipe.
   absl::Status Seek(uint64_t position);
   uint64_t position() const { return position_; }
+  // Or anything else that can be read only once.
+  bool IsPipe() const;
 
   // Nothing for a pipe. A gzipped file is inflated once to find out, which also verifies its checksum.
   absl::StatusOr<std::optional<uint64_t>> MeasureSize() const;
@@ -43,9 +47,6 @@ class InputFile {
   using Handle = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
 
   InputFile(std::string path, Handle handle);
-
-  // Returns fewer bytes than `buffer` holds only at the end of the file.
-  absl::StatusOr<size_t> ReadUpTo(std::span<uint8_t> buffer);
 
   std::string path_;
   Handle handle_;

@@ -3,8 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
+
+#include "robustnn/v1/payload.pb.h"
 
 namespace robustnn::files {
 
@@ -12,6 +15,9 @@ namespace robustnn::files {
 struct VectorBatch {
   size_t dimension = 1;
   std::variant<std::vector<float>, std::vector<uint8_t>> values;
+  // Each has an entry for every row, or is empty if the file has none.
+  std::vector<std::string> ids;
+  std::vector<v1::Payload> payloads;
 
   size_t rows() const {
     return std::visit([](const auto& elements) { return elements.size(); }, values) / dimension;

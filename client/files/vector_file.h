@@ -10,8 +10,8 @@
 
 namespace robustnn::files {
 
-// Opens a .npy or IDX file, plain or gzipped, telling them apart by their first bytes. A truncated
-// or damaged file is refused here, before any row is delivered, unless it is a pipe.
+// Opens a .npy, IDX or JSON Lines file, plain or gzipped, telling them apart by their first bytes. A
+// truncated array or damaged gzip data is refused here, before any row is delivered, unless it is a pipe.
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path);
 
 // Reads a whole file into memory.

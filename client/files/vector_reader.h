@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,11 +13,14 @@ namespace robustnn::files {
 
 // What a reader will deliver.
 struct VectorFileInfo {
-  // At least 1 each.
-  size_t rows = 0;
+  // At least 1 each. A pipe whose format has no header does not tell its rows.
+  std::optional<size_t> rows;
   size_t dimension = 0;
   // Whether batches hold uint8 rather than float32.
   bool holds_bytes = false;
+  // Whether batches have those columns.
+  bool has_ids = false;
+  bool has_payloads = false;
   // How the file was understood, for the user: ".npy, float64".
   std::string format;
 };

@@ -5,6 +5,7 @@ robustnn_test(client_test
   SOURCES
     client_test.cc
     coordinate_file_test.cc
+    json_test.cc
     printer_test.cc
     queries_test.cc
     recall_test.cc

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <bit>
+#include <deque>
 #include <mutex>
 #include <numeric>
 #include <sstream>
@@ -23,19 +24,36 @@ using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::HasSubstr;
 
+const grpc::Status kBusy(grpc::StatusCode::RESOURCE_EXHAUSTED, "the queue is full; retry after a pause");
+const grpc::Status kLoading(grpc::StatusCode::UNAVAILABLE, "loading collections");
+const grpc::Status kOverBudget(grpc::StatusCode::RESOURCE_EXHAUSTED, "over the memory budget");
+
 // Stands in for the states that a real server cannot be put in on demand.
 class FakeService final : public v1::RobustNN::Service {
  public:
-  // Refuses a batch that holds the id "bad".
-  grpc::Status AddPoints(grpc::ServerContext* /*context*/, const v1::AddPointsRequest* request,
-                         v1::AddPointsResponse* /*response*/) override {
-    if (busy_calls-- > 0) return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the queue is full"};
-    const auto& ids = request->packed().ids();
-    if (std::ranges::count(ids, "bad") > 0) return {grpc::StatusCode::INVALID_ARGUMENT, "bad id"};
-    const std::scoped_lock lock(mutex_);
-    stored_.mutable_ids()->MergeFrom(ids);
-    stored_.mutable_vectors()->mutable_data()->append(request->packed().vectors().data());
+  // Refuses a batch that holds the id "bad", and never answers one that holds "slow".
+  grpc::Status UpsertStream(grpc::ServerContext* context,
+                            grpc::ServerReaderWriter<v1::UpsertResponse, v1::UpsertRequest>* stream) override {
+    for (v1::UpsertRequest request; stream->Read(&request);) {
+      if (grpc::Status scripted = NextOutcome(); !scripted.ok()) return scripted;
+      const auto& ids = request.packed().ids();
+      if (std::ranges::count(ids, "bad") > 0) return {grpc::StatusCode::INVALID_ARGUMENT, "bad id"};
+      if (std::ranges::count(ids, "slow") > 0) return Search(context, nullptr, nullptr);
+      stream->Write(Store(request.packed()));
+    }
     return grpc::Status::OK;
+  }
+
+  grpc::Status Count(grpc::ServerContext* context, const v1::CountRequest* /*request*/,
+                     v1::CountResponse* response) override {
+    const auto key = context->client_metadata().find("authorization");
+    response->set_count(key != context->client_metadata().end() && key->second == "Bearer secret" ? 1 : 0);
+    return NextOutcome();
+  }
+
+  grpc::Status DropCollection(grpc::ServerContext* /*context*/, const v1::DropCollectionRequest* /*request*/,
+                              v1::DropCollectionResponse* /*response*/) override {
+    return NextOutcome();
   }
 
   // Answers each one-byte query with that byte as its distance, which for 7 is only a bound.
@@ -72,28 +90,61 @@ class FakeService final : public v1::RobustNN::Service {
     return grpc::Status::OK;
   }
 
+  // How the next batches, counts and drops end.
+  void Script(std::deque<grpc::Status> outcomes) {
+    const std::scoped_lock lock(mutex_);
+    outcomes_ = std::move(outcomes);
+  }
+
   v1::PackedPoints stored() {
     const std::scoped_lock lock(mutex_);
     return stored_;
   }
 
-  std::atomic<int> busy_calls = 0;
+  std::vector<int> batch_sizes() {
+    const std::scoped_lock lock(mutex_);
+    return batch_sizes_;
+  }
+
   std::atomic<int> batch_calls = 0;
   std::atomic<size_t> id_bytes = 1;
 
  private:
+  grpc::Status NextOutcome() {
+    const std::scoped_lock lock(mutex_);
+    if (outcomes_.empty()) return grpc::Status::OK;
+    grpc::Status outcome = outcomes_.front();
+    outcomes_.pop_front();
+    return outcome;
+  }
+
+  v1::UpsertResponse Store(const v1::PackedPoints& points) {
+    const std::scoped_lock lock(mutex_);
+    batch_sizes_.push_back(points.ids_size());
+    stored_.mutable_ids()->MergeFrom(points.ids());
+    stored_.mutable_payloads()->MergeFrom(points.payloads());
+    stored_.mutable_vectors()->mutable_data()->append(points.vectors().data());
+    v1::UpsertResponse response;
+    response.set_upserted(points.ids_size());
+    return response;
+  }
+
   std::atomic<int> describe_calls_ = 0;
   std::mutex mutex_;
+  std::deque<grpc::Status> outcomes_;
+  std::vector<int> batch_sizes_;
   v1::PackedPoints stored_;
 };
 
 class ClientTest : public ::testing::Test {
  protected:
-  ClientTest() {
+  ClientTest() { Serve("127.0.0.1:0"); }
+
+  void Serve(const std::string& address) {
     grpc::EnableDefaultHealthCheckService(true);
     int port = 0;
     server_ = grpc::ServerBuilder()
-                  .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+                  .AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
                   .RegisterService(&service_)
                   .BuildAndStart();
     address_ = "127.0.0.1:" + std::to_string(port);
@@ -109,39 +160,93 @@ class ClientTest : public ::testing::Test {
   std::string address_;
 };
 
-TEST_F(ClientTest, SplitsAnAddByTheBytesOfIdsAndVectors) {
-  const std::vector<std::string> ids = {"a", "b", std::string(100, 'c'), "d"};
-  const std::vector<uint8_t> values = {'0', '1', '2', '3', '4', '5', '6', '7'};
-  std::vector<size_t> batches;
-  const auto record = [&](size_t count) { batches.push_back(count); };
-  EXPECT_EQ(Connect({.batch_bytes = 50}).AddPoints("c", ids, Vectors(values, 2), record), absl::OkStatus());
-  EXPECT_THAT(batches, ElementsAre(2, 1, 1));
+TEST_F(ClientTest, SplitsAnUpsertByTheBytesOfIdsVectorsAndPayloads) {
+  const std::vector<std::string> ids = {"a", "b", std::string(100, 'c'), "d", "e", "f"};
+  const std::vector<uint8_t> values = {'0', '1', '2', '3', '4', '5'};
+  std::vector<v1::Payload> payloads(6);
+  (*payloads[4].mutable_fields())["text"].set_string_value(std::string(100, 'x'));
+  EXPECT_EQ(Connect({.batch_bytes = 50}).Upsert("c", {ids, Vectors(values, 1), payloads}).value().rows, 6);
+  EXPECT_THAT(service_.batch_sizes(), ElementsAre(2, 1, 1, 1, 1));
   EXPECT_THAT(service_.stored().ids(), ElementsAreArray(ids));
-  EXPECT_EQ(service_.stored().vectors().data(), "01234567");
+  EXPECT_EQ(service_.stored().vectors().data(), "012345");
+  EXPECT_EQ(service_.stored().payloads(4).fields().count("text"), 1);
 }
 
-TEST_F(ClientTest, AFailedAddReportsWhatWasStoredAndWhereItStopped) {
-  const std::vector<std::string> ids = {"a", "b", "bad", "d"};
-  size_t stored = 0;
-  const absl::Status status =
-      Connect({.batch_bytes = 1}).AddPoints("c", ids, Vectors(std::vector<float>(4), 1), [&](size_t count) {
-        stored += count;
-      });
+TEST_F(ClientTest, AFailedUploadReportsWhatWasStoredAndWhereItStopped) {
+  const std::vector<std::string> ids = {"a", "b", "bad", "d", "e"};
+  Uploader uploader = Connect({.batch_bytes = 1}).StartUpload("c");
+  const absl::Status status = uploader.Add({ids, Vectors(std::vector<float>(5), 1)});
   EXPECT_EQ(status, absl::InvalidArgumentError("bad id (in the batch that starts at row 2)"));
-  EXPECT_EQ(stored, 2);
+  EXPECT_EQ(uploader.Finish(), status);
+  EXPECT_EQ(uploader.stored().rows, 2);
+  EXPECT_THAT(service_.stored().ids(), ElementsAre("a", "b"));
 }
 
-TEST_F(ClientTest, RetriesALargeCallWhileTheServerIsBusy) {
-  service_.busy_calls = 2;
-  const std::vector<std::string> ids = {"a"};
-  EXPECT_EQ(Connect().AddPoints("c", ids, Vectors(std::vector<uint8_t>(2 << 20))), absl::OkStatus());
-  EXPECT_THAT(service_.stored().ids(), ElementsAre("a"));
+TEST_F(ClientTest, AnUploadResumesInOrderWhereItWasTurnedAway) {
+  service_.Script({kBusy, grpc::Status::OK, kLoading, grpc::Status::OK, grpc::Status::OK, kBusy});
+  const std::vector<std::string> ids = {"a", "b", "c", "d"};
+  const std::vector<uint8_t> values(8 << 20);
+  EXPECT_EQ(Connect({.batch_bytes = 1}).Upsert("c", {ids, Vectors(values, 2 << 20)}).value().rows, 4);
+  EXPECT_THAT(service_.stored().ids(), ElementsAreArray(ids));
+}
+
+TEST_F(ClientTest, TheTimeoutOfAnUploadIsForEachBatch) {
+  Uploader uploader = Connect({.timeout = 500ms}).StartUpload("c");
+  const auto add = [&](const std::string& id) { return uploader.Add({{&id, 1}, Vectors(std::vector<float>(1))}); };
+  EXPECT_EQ(add("a"), absl::OkStatus());
+  std::this_thread::sleep_for(600ms);
+  // Returning shows that a batch does not wait for its own reply.
+  EXPECT_EQ(add("slow"), absl::OkStatus());
+  EXPECT_TRUE(absl::IsDeadlineExceeded(uploader.Finish()));
+  EXPECT_EQ(uploader.stored().rows, 1);
+  EXPECT_EQ(uploader.unconfirmed(), 1);
+}
+
+TEST_F(ClientTest, RetriesOnlyWhatMayPassAndIsSafeToRepeat) {
+  const Client client = Connect();
+  service_.Script({kBusy, kLoading});
+  EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
+  service_.Script({kOverBudget});
+  EXPECT_EQ(client.Count("c").status(), absl::ResourceExhaustedError("over the memory budget"));
+  service_.Script({kBusy});
+  EXPECT_EQ(client.DropCollection("c"), absl::OkStatus());
+  service_.Script({kLoading});
+  EXPECT_TRUE(absl::IsUnavailable(client.DropCollection("c")));
+}
+
+TEST_F(ClientTest, GivesUpWithTheServersOwnMessage) {
+  service_.Script(std::deque(100, kLoading));
+  EXPECT_EQ(Connect({.retry_for = 200ms}).Count("c").status(),
+            absl::UnavailableError("the server at " + address_ + " is unavailable: loading collections"));
+}
+
+TEST_F(ClientTest, OutlastsARestart) {
+  const Client client = Connect();
+  EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
+  server_.reset();
+  const std::jthread restart([this] {
+    std::this_thread::sleep_for(200ms);
+    Serve(address_);
+  });
+  EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
+}
+
+TEST_F(ClientTest, SendsTheKeyAndNeverShowsIt) {
+  EXPECT_EQ(Connect({.api_key = "secret"}).Count("c").value(), 1);
+  EXPECT_EQ(Connect().Count("c").value(), 0);
+  const Client client = Connect({.api_key = "secret\n"});
+  const absl::Status refusal = absl::InvalidArgumentError("the API key must be one word of printable ASCII");
+  EXPECT_EQ(client.Count("c").status(), refusal);
+  EXPECT_EQ(client.CheckReady(), refusal);
 }
 
 TEST_F(ClientTest, RefusesInputOfTheWrongShape) {
   const std::vector<float> values(6);
   const Client client = Connect();
-  EXPECT_THAT(client.AddPoints("c", {}, Vectors(values, 3)).ToString(), HasSubstr("0 ids for 2 vectors"));
+  EXPECT_THAT(client.Upsert("c", {{}, Vectors(values, 3)}).status().ToString(), HasSubstr("0 ids for 2 vectors"));
+  const std::vector<std::string> ids = {"a", "b"};
+  EXPECT_THAT(client.Upsert("c", {ids, Vectors(values, 3), std::vector<v1::Payload>(1)}).status().ToString(),
+              HasSubstr("1 payloads for 2 ids"));
   EXPECT_THAT(client.SearchBatch("c", Vectors(values, 4)).status().ToString(), HasSubstr("6 values do not make"));
   EXPECT_THAT(client.Tune("c", Vectors(values, 0)).status().ToString(), HasSubstr("dimension 0"));
   EXPECT_THAT(client.Search("c", Vectors(values, 2)).status().ToString(), HasSubstr("one query, not 3"));
@@ -211,11 +316,11 @@ TEST_F(ClientTest, WaitsForIndexingAndReportsItsProgress) {
 }
 
 TEST_F(ClientTest, TellsServingFromNotServingFromGone) {
-  EXPECT_EQ(Connect().CheckHealth(), absl::OkStatus());
+  EXPECT_EQ(Connect().CheckReady(), absl::OkStatus());
   server_->GetHealthCheckService()->SetServingStatus(false);
-  EXPECT_THAT(Connect().CheckHealth().ToString(), HasSubstr("is not serving"));
+  EXPECT_THAT(Connect().CheckReady().ToString(), HasSubstr("is not serving"));
   server_->Shutdown();
-  EXPECT_THAT(Connect().CheckHealth().ToString(), HasSubstr("no server answers at " + address_));
+  EXPECT_THAT(Connect().CheckReady().ToString(), HasSubstr("no server answers at " + address_));
 }
 
 }  // namespace

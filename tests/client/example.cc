@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
 
   const std::vector<std::string> ids = {"a", "b", "c"};
   const std::vector<float> points = {3, 4, 0, 5, 3, 2, 1, 2, 2, 3, 3, 1};
-  const absl::Status added = client.AddPoints("example", ids, Vectors(points, 4));
-  if (!added.ok()) return fail(added);
+  const auto stored = client.Upsert("example", {.ids = ids, .vectors = Vectors(points, 4)});
+  if (!stored.ok()) return fail(stored.status());
 
   const std::vector<float> query = {1, 2, 1, 5};
   const auto found = client.Search("example", Vectors(query));

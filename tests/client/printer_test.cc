@@ -59,6 +59,14 @@ TEST(ValueTextTest, ACoordinateWithoutANameGoesByItsNumber) {
   EXPECT_EQ(JsonText({{"dropped", gaps}}), R"({"dropped":[{"coordinate":3,"name":null,"gap":0.5}]})");
 }
 
+TEST(ValueTextTest, APayloadStaysJsonInEveryFormat) {
+  const JsonObject payload = {R"({"a":"é\n","b":1.0})"};
+  EXPECT_EQ(TableText(payload), payload.text);
+  EXPECT_EQ(TableText(JsonObject{"{\"a\":\"\u009b\"}"}), R"({"a":"\u009b"})");
+  EXPECT_EQ(CsvText(payload), R"("{""a"":""é\n"",""b"":1.0}")");
+  EXPECT_EQ(JsonText({{"payload", payload}}), R"({"payload":)" + payload.text + "}");
+}
+
 TEST(ValueTextTest, TablesEscapeWhatATerminalWouldObey) {
   EXPECT_EQ(TableText("a\n\x1b[2J"s), R"("a\n\x1b[2J")");
   EXPECT_EQ(TableText("\u009b"s), R"("\x9b")");

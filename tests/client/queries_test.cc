@@ -19,7 +19,7 @@ class CountingReader final : public files::VectorReader {
   const files::VectorFileInfo& info() const override { return info_; }
 
   absl::StatusOr<files::VectorBatch> Read(size_t max_rows) override {
-    std::vector<float> values(std::min(max_rows, info_.rows - next_));
+    std::vector<float> values(std::min(max_rows, *info_.rows - next_));
     std::iota(values.begin(), values.end(), static_cast<float>(next_));
     next_ += values.size();
     return files::VectorBatch{.values = values};

@@ -191,5 +191,43 @@ RC_GTEST_PROP(VectorFileTest, AChangedByteGivesAnErrorOrRowsThatTheFileCanHold, 
   }
 }
 
+TEST(JsonLinesTest, ReadsIdsAndPayloadsPastBlankLinesAndWindowsEndings) {
+  for (const bool gzipped : {false, true}) {
+    const TemporaryFile file(
+        "\xEF\xBB\xBF\r\n{\"id\":7,\"vector\":[1,null]}\r\n \r\n"
+        R"({"payload":{"a":1},"vector":[3,4],"id":"b"})",
+        gzipped);
+    const std::unique_ptr<VectorReader> reader = OpenVectorFile(file.path()).value();
+    EXPECT_EQ(reader->info().rows, 2);
+    const VectorBatch batch = reader->Read(5).value();
+    EXPECT_THAT(batch.ids, ElementsAre("7", "b"));
+    EXPECT_THAT(std::get<Floats>(batch.values), ElementsAre(1, IsNan(), 3, 4));
+    EXPECT_EQ(batch.payloads.at(1).fields().at("a").int_value(), 1);
+    EXPECT_EQ(reader->Read(5).value().rows(), 0);
+  }
+}
+
+TEST(JsonLinesTest, ReadsLinesThatSpanItsBuffer) {
+  std::string text;
+  for (int row = 0; row < 9; ++row) text += fmt::format("{{\"vector\":{}[{}]}}\n", std::string(row * 20'000, ' '), row);
+  const VectorBatch batch = ReadVectorFile(TemporaryFile(text).path()).value();
+  EXPECT_THAT(std::get<Floats>(batch.values), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8));
+  EXPECT_THAT(batch.ids, ElementsAre());
+}
+
+TEST(JsonLinesTest, AnErrorGivesTheLine) {
+  const auto refusal = [](const std::string& line) {
+    return ReadVectorFile(TemporaryFile("{\"id\":0,\"vector\":[1,2]}\n\n" + line).path()).status().ToString();
+  };
+  EXPECT_THAT(refusal(R"({"id":1,"vector":[1]})"),
+              HasSubstr("line 3: its vector has dimension 1, but the first has 2"));
+  EXPECT_THAT(refusal(R"({"vector":[1,2]})"), HasSubstr("line 3: it has no \"id\""));
+  EXPECT_THAT(refusal(R"({"id":1,"vector":[1,)"), AllOf(HasSubstr("line 3: not JSON"), HasSubstr("one whole object")));
+  EXPECT_THAT(refusal(std::string(17 << 20, 'x')), HasSubstr("line 3: it is longer than"));
+  ExpectRefusedOnOpening("\n \n", "empty");
+  ExpectRefusedOnOpening("[{\"vector\":[1]}]", "JSON array");
+  ExpectRefusedOnOpening("\xFF\xFE{\0"s, "UTF-16");
+}
+
 }  // namespace
 }  // namespace robustnn::files

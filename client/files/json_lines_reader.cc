@@ -1,0 +1,82 @@
+#include "client/files/json_lines_reader.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/cpp/point_json.h"
+#include "client/files/line_reader.h"
+#include "core/runtime/status_macros.h"
+#include "fmt/core.h"
+
+namespace robustnn::files {
+namespace {
+
+// Nothing at the end of the file.
+absl::StatusOr<std::optional<v1::Point>> ReadPoint(LineReader& lines) {
+  ASSIGN_OR_RETURN(const std::string_view line, lines.Next());
+  if (line.empty()) return std::nullopt;
+  absl::StatusOr<v1::Point> point = client::ParsePoint(line);
+  if (point.ok()) return *std::move(point);
+  const bool whole = line.starts_with('{') && line.ends_with('}');
+  return lines.Error(std::string(point.status().message()) + (whole ? "" : "; each line must be one whole object"));
+}
+
+class JsonLinesReader final : public VectorReader {
+ public:
+  JsonLinesReader(LineReader lines, std::optional<size_t> rows, v1::Point first)
+      : lines_(std::move(lines)),
+        info_{.rows = rows,
+              .dimension = static_cast<size_t>(first.vector().values_size()),
+              .has_ids = !first.id().empty(),
+              .has_payloads = true,
+              .format = first.id().empty() ? "JSON Lines, without ids" : "JSON Lines"},
+        first_(std::move(first)) {}
+
+  const VectorFileInfo& info() const override { return info_; }
+
+  absl::StatusOr<VectorBatch> Read(size_t max_rows) override {
+    VectorBatch batch{.dimension = info_.dimension};
+    auto& values = std::get<std::vector<float>>(batch.values);
+    for (size_t row = 0; row < max_rows; ++row) {
+      ASSIGN_OR_RETURN(std::optional<v1::Point> point, first_ ? std::exchange(first_, {}) : ReadPoint(lines_));
+      if (!point) break;
+      RETURN_IF_ERROR(CheckLikeFirst(*point));
+      values.insert(values.end(), point->vector().values().begin(), point->vector().values().end());
+      if (info_.has_ids) batch.ids.push_back(std::move(*point->mutable_id()));
+      batch.payloads.emplace_back().mutable_fields()->swap(*point->mutable_payload());
+    }
+    return batch;
+  }
+
+ private:
+  absl::Status CheckLikeFirst(const v1::Point& point) const {
+    if (point.id().empty() == info_.has_ids) {
+      return lines_.Error(fmt::format(R"(it has {} "id", unlike the first point; give one to every point, or to none)",
+                                      info_.has_ids ? "no" : "an"));
+    }
+    const size_t dimension = point.vector().values_size();
+    if (dimension == info_.dimension) return absl::OkStatus();
+    return lines_.Error(fmt::format("its vector has dimension {}, but the first has {}; write null for a missing value",
+                                    dimension, info_.dimension));
+  }
+
+  LineReader lines_;
+  const VectorFileInfo info_;
+  // Read on opening, and not yet delivered.
+  std::optional<v1::Point> first_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(InputFile file) {
+  const absl::Status empty = file.Error("the file is empty");
+  LineReader lines(std::move(file));
+  ASSIGN_OR_RETURN(const std::optional<size_t> rows, lines.Count());
+  ASSIGN_OR_RETURN(std::optional<v1::Point> first, ReadPoint(lines));
+  if (!first) return empty;
+  return std::make_unique<JsonLinesReader>(std::move(lines), rows, *std::move(first));
+}
+
+}  // namespace robustnn::files

@@ -1,0 +1,18 @@
+#ifndef ROBUSTNN_CLIENT_FILES_JSON_LINES_READER_H_
+#define ROBUSTNN_CLIENT_FILES_JSON_LINES_READER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "client/files/input_file.h"
+#include "client/files/vector_reader.h"
+
+namespace robustnn::files {
+
+// Reads a point from each line, in the form of client/cpp/point_json.h. The first decides the
+// dimension, and whether the points have ids.
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(InputFile file);
+
+}  // namespace robustnn::files
+
+#endif  // ROBUSTNN_CLIENT_FILES_JSON_LINES_READER_H_
