@@ -34,16 +34,18 @@ MEANINGS = {
 
 @contextmanager
 def serving(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """Runs the server, relaying its log, and yields it with its address."""
+    """Runs the server, relaying its log, and yields it with its address once it is ready."""
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr is not None
         relay = threading.Thread(target=sys.stderr.writelines, args=[server.stderr])
         try:
+            log = ""
             for line in server.stderr:
                 sys.stderr.write(line)
-                if listening := re.search(r"listening on (\S+)", line):
+                log += line
+                if ready := re.search(r"listening on (\S+).*ready after", log, re.DOTALL):
                     relay.start()
-                    yield server, listening[1]
+                    yield server, ready[1]
                     return
             sys.exit(server.wait())
         finally:
@@ -56,7 +58,7 @@ def load(cli: list[str], images: fashion_mnist.Bytes) -> None:
     print(f"\nLoading {len(images):,} Fashion-MNIST images (Zalando Research, MIT licence) as `{COLLECTION}`.")
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, images)
-        subprocess.run([*cli, "import", COLLECTION, file.name, *ROBUST.split()], check=True)
+        subprocess.run([*cli, "import", COLLECTION, file.name, "--replace", *ROBUST.split()], check=True)
 
 
 def search(cli: list[str], queries: Path, flags: str) -> list[list[int]]:
@@ -96,7 +98,11 @@ def compare(cli: list[str], images: fashion_mnist.Bytes, queries_file: Path) -> 
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with serving([str(arguments.bin / "robustnn-server"), *arguments.server_flags]) as (server, address):
+    server_flags = arguments.server_flags
+    # Nothing is left on disk unless a folder is asked for.
+    if not any(flag.startswith(("--data-dir", "--in-memory")) for flag in server_flags):
+        server_flags = ["--in-memory", *server_flags]
+    with serving([str(arguments.bin / "robustnn-server"), *server_flags]) as (server, address):
         cli = [os.path.join(os.path.relpath(arguments.bin), "robustnn"), "--server", address]
         images = fashion_mnist.images("train")[:arguments.points]
         load(cli, images)

@@ -79,7 +79,8 @@ absl::StatusOr<uint64_t> WriteFile(const ExportCommand& command, const client::C
 }  // namespace
 
 absl::Status Run(const ExportCommand& command, const client::Client& client, const Output& output) {
-  if (command.file == "-") {
+  // A summary there would pass for a point.
+  if (command.file == "-" || command.file == "/dev/stdout") {
     if (output.format == Format::kCsv)
       return absl::InvalidArgumentError("export writes JSON Lines; for CSV, use scroll");
     return WritePoints(command, client, *output.stream).status();

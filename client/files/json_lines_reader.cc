@@ -13,14 +13,21 @@
 namespace robustnn::files {
 namespace {
 
+// For a line that was refused.
+const char* Advice(std::string_view line) {
+  const bool whole = line.starts_with('{') && line.ends_with('}') && line.find('\r') == std::string_view::npos;
+  if (!whole) return "; each line must be one whole object, ending in LF or CRLF";
+  const bool bare_infinity = line.find("Infinity") < line.find("Infinity\"");
+  return bare_infinity ? R"(; note that an infinite coordinate is written in quotes, as "Infinity")" : "";
+}
+
 // Nothing at the end of the file.
 absl::StatusOr<std::optional<v1::Point>> ReadPoint(LineReader& lines) {
   ASSIGN_OR_RETURN(const std::string_view line, lines.Next());
   if (line.empty()) return std::nullopt;
   absl::StatusOr<v1::Point> point = client::ParsePoint(line);
   if (point.ok()) return *std::move(point);
-  const bool whole = line.starts_with('{') && line.ends_with('}');
-  return lines.Error(std::string(point.status().message()) + (whole ? "" : "; each line must be one whole object"));
+  return lines.Error(std::string(point.status().message()) + Advice(line));
 }
 
 class JsonLinesReader final : public VectorReader {

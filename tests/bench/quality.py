@@ -89,7 +89,7 @@ def measure(cli: Cli, subject: Subject, seed: int, most_rows: int | None) -> Ite
 
 def study(data: Path, seed: int, most_rows: int | None) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        server = ServerProcess(Path(scratch) / "server.log", "--threads", "1")
+        server = ServerProcess(Path(scratch) / "server.log", "--in-memory", "--threads", "1")
         try:
             cli = Cli(server.address, Path(scratch))
             rows = [row for subject in _subjects(data) for row in measure(cli, subject, seed, most_rows)]

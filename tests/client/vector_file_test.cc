@@ -223,6 +223,7 @@ TEST(JsonLinesTest, AnErrorGivesTheLine) {
               HasSubstr("line 3: its vector has dimension 1, but the first has 2"));
   EXPECT_THAT(refusal(R"({"vector":[1,2]})"), HasSubstr("line 3: it has no \"id\""));
   EXPECT_THAT(refusal(R"({"id":1,"vector":[1,)"), AllOf(HasSubstr("line 3: not JSON"), HasSubstr("one whole object")));
+  EXPECT_THAT(refusal(R"({"id":1,"vector":[1,-Infinity]})"), HasSubstr("written in quotes"));
   EXPECT_THAT(refusal(std::string(17 << 20, 'x')), HasSubstr("line 3: it is longer than"));
   ExpectRefusedOnOpening("\n \n", "empty");
   ExpectRefusedOnOpening("[{\"vector\":[1]}]", "JSON array");

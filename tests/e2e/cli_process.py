@@ -23,7 +23,8 @@ class Cli:
     def __init__(self, address: str, folder: Path) -> None:
         self.address = address
         self.folder = folder
-        self.environment = {**os.environ, "ROBUSTNN_SERVER": address}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ROBUSTNN_")}
+        self.environment = {**inherited, "ROBUSTNN_SERVER": address}
 
     def save(self, name: str, array: ArrayLike) -> str:
         np.save(self.folder / name, array)

@@ -141,5 +141,5 @@ def test_a_guaranteed_collection(cli: Cli) -> None:
 def test_a_guaranteed_collection_that_cannot_fit_is_not_created(cli: Cli) -> None:
     flags = ["--profile", "guaranteed", "--delta", "0.9", "--epsilon", "0.01"]
     cli.save("tall.npy", np.zeros((100_000, 8), np.uint8))
-    assert "GiB of memory for 100000 points" in cli.refusal("import", "vast", "tall.npy", *flags, status=1)
+    assert "embeddings for 100000 points" in cli.refusal("import", "vast", "tall.npy", *flags, status=1)
     assert "no collection" in cli.refusal("describe", "vast")

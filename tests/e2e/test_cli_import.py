@@ -1,6 +1,7 @@
 """robustnn import: files, ids, settings, and what a failure leaves behind."""
 
 import gzip
+import re
 import subprocess
 from pathlib import Path
 
@@ -49,6 +50,32 @@ def test_a_second_file_needs_its_own_ids(cli: Cli) -> None:
     assert [result["id"] for result in cli.json("search", "c", "point.npy")] == ["0", "10", "b-0"]
 
 
+def test_row_numbers_overwrite_only_when_asked(cli: Cli) -> None:
+    cli.run("import", "c", cli.save("point.npy", [7.0, 7.0]), "--first-id", str(MANY_ROWS - 1))
+    cli.save("many.npy", np.zeros((MANY_ROWS, 2)))
+    assert f'already has a point "{MANY_ROWS - 1}"' in cli.refusal("import", "c", "many.npy")
+    piped = ["import", "c", "/dev/stdin", "--first-id", str(MANY_ROWS - 2)]
+    assert "--replace" in cli.refusal(*piped, input=b'{"vector":[1,1]}\n' * 2)
+    assert cli.json("scroll", "c") == [{"id": str(MANY_ROWS - 1), "vector": [7, 7], "payload": {}}]
+    result = cli.json("import", "c", "many.npy", "--replace", "--no-wait")
+    assert (result["imported"], result["replaced"], result["points"]) == (MANY_ROWS, 1, MANY_ROWS)
+
+
+def test_ids_in_a_file_replace_and_are_counted(cli: Cli) -> None:
+    (cli.folder / "points.jsonl").write_text("".join(f'{{"id":"{id}","vector":[{i}]}}\n' for i, id in enumerate("aba")))
+    assert [cli.json("import", "c", "points.jsonl")["replaced"] for _ in range(2)] == [1, 3]
+    assert cli.json("get", "c", "a")[0]["vector"] == [2]
+    assert cli.json("import", "c", "points.jsonl", "--id-prefix", "x")["points"] == 4
+    assert "its own ids" in cli.refusal("import", "c", "points.jsonl", "--first-id", "5")
+
+
+def test_a_bad_line_says_what_was_stored(cli: Cli) -> None:
+    (cli.folder / "cut.jsonl").write_text('{"vector":[1]}\n' * 2500 + '{"vec')
+    message = cli.refusal("import", "c", "cut.jsonl")
+    assert "cut.jsonl: line 2501" in message and "The first 2000 of the file's 2501 rows were stored." in message
+    assert cli.json("count", "c") == {"count": 2000}
+
+
 def test_flags_must_agree_with_an_existing_collection(cli: Cli) -> None:
     flags = ["--ignore", "29%", "--p", "2", "--delta", "0.2", "--type", "uint8"]
     cli.run("import", "c", cli.save("points.npy", EXAMPLE_POINTS), *flags)
@@ -74,18 +101,20 @@ def test_a_truncated_pipe_says_what_was_stored(cli: Cli) -> None:
     assert cli.json("describe", "c")["points"] == 20_000
 
 
-def test_a_lost_server_leaves_one_batch_in_doubt(cli: Cli, server: ServerProcess) -> None:
-    content = (cli.folder / cli.save("whole.npy", np.random.default_rng(1).random((20_000, 16)))).read_bytes()
-    command = [str(binary("robustnn")), "import", "c", "/dev/stdin"]
+def test_a_lost_server_leaves_the_last_batches_in_doubt(cli: Cli, server: ServerProcess) -> None:
+    content = (cli.folder / cli.save("whole.npy", np.random.default_rng(1).random((30_000, 16)))).read_bytes()
+    cli.run("import", "c", cli.save("one.npy", np.zeros(16)), "--id-prefix", "first")
+    command = [str(binary("robustnn")), "import", "c", "/dev/stdin", "--retry-for", "0"]
     with subprocess.Popen(command, env=cli.environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdin
         process.stdin.write(content[:-100])
         process.stdin.flush()
-        wait_until(lambda: server.describe("c").points == 10_000, "the first batch")
+        wait_until(lambda: server.describe("c").points == 20_001, "two batches")
         server.stop()
         message = process.communicate(content[-100:], timeout=60)[1].decode()
     assert process.returncode == 1
-    assert "The first 10000 of the file's 20000 rows were stored for certain; the next 10000 were sent" in message
+    counts = re.search(r"first (\d+) of the file's 30000 rows were stored for certain; the next (\d+) were", message)
+    assert counts and counts.groups() in [("10000", "20000"), ("20000", "10000")], message
 
 
 def test_a_refused_row_says_what_was_stored(cli: Cli) -> None:

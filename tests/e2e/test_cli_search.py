@@ -60,7 +60,7 @@ def test_any_id_survives_each_format(cli: Cli, module_server: ServerProcess) -> 
     ids = ['a,"b"', "line\r\nbreak", "\x1b[2J", "naïve 日本", "-5", "=1+1"]
     module_server.stub.CreateCollection(pb.CreateCollectionRequest(collection="ids", settings={"dimension": 1}))
     points = [{"id": text, "vector": {"values": [i]}} for i, text in enumerate(ids)]
-    module_server.stub.AddPoints(pb.AddPointsRequest(collection="ids", points=points))
+    module_server.stub.Upsert(pb.UpsertRequest(collection="ids", points=points))
     search = ["search", "ids", "--vector", "0"]
     assert [result["id"] for result in cli.json(*search)] == ids
     assert [row[2] for row in cli.csv(*search)[1:]] == [*ids[:-1], "'=1+1"]

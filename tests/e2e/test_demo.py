@@ -12,6 +12,7 @@ import pytest
 
 import fashion_mnist
 import terminal_pictures
+from cli_process import Cli
 from server_process import binary, wait_until
 from stubs import REPOSITORY
 
@@ -28,7 +29,7 @@ def demo(tmp_path):
     """The demo in a process group of its own, writing to `output`."""
     with (tmp_path / "output").open("w") as output:
         process = subprocess.Popen(command(tmp_path, "--listen", "127.0.0.1:0"), stdout=output, stderr=output,
-                                   start_new_session=True)
+                                   cwd=tmp_path, start_new_session=True)
     yield process
     if group_is_alive(process):
         os.killpg(process.pid, signal.SIGKILL)
@@ -70,11 +71,24 @@ def test_the_figures_are_true_and_the_suggested_commands_work(demo, tmp_path):
     suggested = re.findall(r"^  (\S*robustnn --server .*)$", output, re.MULTILINE)
     assert len(suggested) == 2
     for line in suggested:
-        assert subprocess.check_output(shlex.split(line))
+        assert subprocess.check_output(shlex.split(line), cwd=tmp_path)
 
     demo.terminate()
     assert demo.wait(timeout=60) == 0
     assert not group_is_alive(demo)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["occluded.npy", "output"]
+
+
+def test_a_data_folder_may_hold_an_earlier_run(server, tmp_path):
+    cli = Cli(server.address, tmp_path)
+    cli.run("import", "demo", cli.save("some.npy", fashion_mnist.images("t10k")[:5]), "--ignore", "144")
+    server.stop()
+    again = command(tmp_path, "--listen", "127.0.0.1:0", "--data-dir", server.data_dir)
+    again[again.index(f"--points={POINTS}")] = "--points=50"
+    with subprocess.Popen(again, stdout=subprocess.PIPE, text=True) as demo:
+        assert any(line.split() == ["replaced", "5"] for line in demo.stdout)
+        demo.terminate()
+        demo.communicate(timeout=60)
 
 
 def test_ctrl_c_while_loading_leaves_no_process(demo, tmp_path):
