@@ -33,7 +33,7 @@ class Connection {
   absl::StatusOr<Response> Call(grpc::Status (Service::*method)(grpc::ClientContext*, const Request&, Response*),
                                 const Request& request, Repeat repeat = Repeat::kSafe) const {
     Response response;
-    const absl::Status status = Retry(
+    absl::Status status = Retry(
         repeat, [&](Deadline deadline) { return (service().*method)(NewContext(deadline).get(), request, &response); });
     if (!status.ok()) return status;
     return response;

@@ -78,7 +78,7 @@ class JsonLinesReader final : public VectorReader {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(InputFile file) {
-  const absl::Status empty = file.Error("the file is empty");
+  absl::Status empty = file.Error("the file is empty");
   LineReader lines(std::move(file));
   ASSIGN_OR_RETURN(const std::optional<size_t> rows, lines.Count());
   ASSIGN_OR_RETURN(std::optional<v1::Point> first, ReadPoint(lines));
