@@ -175,7 +175,10 @@ absl::Status Catalog::Drop(const std::string& name) {
     return absl::FailedPreconditionError(fmt::format("the alias {} stands for {}; move or remove it first",
                                                      Quoted(aliases.find(name)->second), Quoted(name)));
   };
-  return store_->Decide(decide).status();
+  RETURN_IF_ERROR(store_->Decide(decide).status());
+  // So that the caller's next write finds the room.
+  if (entry.collection) entry.collection->Retire();
+  return absl::OkStatus();
 }
 
 absl::Status Catalog::CheckAlias(const std::string& alias, const std::string& target) const {

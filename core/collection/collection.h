@@ -74,6 +74,8 @@ class Collection {
 
   // The points and tunings as they are now, for as long as the caller holds them.
   std::shared_ptr<const Contents> contents() const { return segments_->contents(); }
+  // For the catalogue, once the collection has been dropped.
+  void Retire() { segments_->Retire(); }
   const Schema& schema() const { return schema_; }
 
  private:

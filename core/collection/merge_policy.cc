@@ -7,8 +7,9 @@ namespace {
 
 // A merge takes in an older segment of up to this many times its own size.
 constexpr size_t kAbsorbed = 2;
-// A write copies at most this many points to coalesce.
+// A write copies at most this much to coalesce, since other writes wait for it.
 constexpr size_t kMostCoalesced = 4096;
+constexpr size_t kMostCoalescedBytes = size_t{4} << 20;
 constexpr size_t kRowsPerDeleted = 5;
 constexpr size_t kTightRowsPerDeleted = 50;
 // The usual pause settles a collection whose later segments hold at least one point in this many.
@@ -26,9 +27,12 @@ size_t PointsIn(std::span<const SegmentShape> segments) {
 size_t FirstToCoalesce(std::span<const SegmentShape> segments, size_t frozen) {
   size_t first = segments.size() - 1;
   size_t points = segments[first].points;
+  size_t bytes = segments[first].bytes;
   for (; first > frozen; --first) {
     const SegmentShape& older = segments[first - 1];
     if (older.indexed || older.points > kAbsorbed * points || older.points + points > kMostCoalesced) break;
+    bytes += older.bytes;
+    if (bytes > kMostCoalescedBytes) break;
     points += older.points;
   }
   return first;

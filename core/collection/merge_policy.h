@@ -20,6 +20,7 @@ struct SegmentShape {
   size_t points = 0;
   bool indexed = false;
   size_t deleted = 0;
+  size_t bytes = 0;
 };
 
 struct MergeTimes {

@@ -38,8 +38,7 @@ absl::Status CountReplyBytes(const TopHits& hits, const SearchOptions& options, 
 
 absl::StatusOr<Demand> Searcher::DemandOf(const SearchOptions& options, size_t batch) const {
   ASSIGN_OR_RETURN(ResolvedDistance distance, Resolve(options.distance, schema_.names, schema_.distance));
-  return Demand{std::move(distance), options.limit, options.recall.value_or(kDefaultRecall), batch,
-                options.filter.has_value()};
+  return Demand{std::move(distance), options.limit, options.recall.value_or(kDefaultRecall), batch};
 }
 
 // The smallest segment needs the most dropped, and dropping more keeps every other's promise.
@@ -61,14 +60,15 @@ Plan Searcher::PlanFor(const Segment& segment, const RowMask* mask, const Search
   if (options.exact) return {};
   if (!segment.guaranteed) return segment.PlanFor(demand, mask).plan;
   // The guaranteed index promises nothing about recall, a filter or another distance.
-  if (options.recall || demand.filtered || demand.distance != schema_.distance) return {};
+  if (options.recall || options.filter || demand.distance != schema_.distance) return {};
   return {.effort = Effort{.embedding_width = GuaranteedIndex::kWidth}, .scan = false};
 }
 
 absl::StatusOr<std::vector<SearchResult>> Searcher::Search(const Contents& contents, VectorsView queries,
                                                            std::span<const Place> hidden, const SearchOptions& options,
                                                            const Cancellation& cancellation) const {
-  ASSIGN_OR_RETURN(const Demand demand, DemandOf(options, queries.count));
+  ASSIGN_OR_RETURN(Demand demand, DemandOf(options, queries.count));
+  demand.excludes = options.filter || !hidden.empty();
   ASSIGN_OR_RETURN(const ResolvedDistance ranking,
                    options.bicriteria ? Bicriteria(demand.distance, contents) : demand.distance);
   const Workers::Seat seat(workers_);
@@ -100,7 +100,7 @@ void Searcher::Run(const Contents& contents, std::span<robustnn::Search> searche
     if (CountAllowed(mask.get(), segment.rows()) == 0) continue;
     for (size_t i = 0; i < searches.size(); ++i) {
       searches[i].mask = mask.get();
-      searches[i].hidden = !hidden.empty() && hidden[i].segment == index ? hidden[i].row : kNoRow;
+      if (!hidden.empty()) searches[i].hidden = {&hidden[i].row, hidden[i].segment == index ? 1U : 0U};
     }
     segment.Run(PlanFor(segment, mask.get(), options, demand), searches, {workers_, cancellation});
   }

@@ -17,7 +17,8 @@ std::vector<SegmentShape> Shapes(Segments segments) {
   std::vector<SegmentShape> shapes;
   shapes.reserve(segments.size());
   for (const auto& segment : segments) {
-    shapes.push_back({segment->size(), segment->sealed(), segment->rows() - segment->size()});
+    shapes.push_back(
+        {segment->size(), segment->sealed(), segment->rows() - segment->size(), segment->points->MemoryBytes()});
   }
   return shapes;
 }
@@ -108,6 +109,12 @@ void SegmentList::Close(bool discard) {
   const std::scoped_lock lock(state_mutex_);
   closed_ = true;
   state_changed_.notify_all();
+}
+
+void SegmentList::Retire() {
+  WaitUntilIndexed();
+  const std::scoped_lock change(change_mutex_);
+  memory_.Set({});
 }
 
 void SegmentList::StartLoading() {

@@ -59,6 +59,8 @@ class SegmentList final : public Upkept, public std::enable_shared_from_this<Seg
 
   // Ends upkeep for good. With `discard`, the saved indexes go once the list does.
   void Close(bool discard);
+  // Waits for the upkeep of a closed list to end, and gives back its share of the memory budget.
+  void Retire();
   bool closed() const { return closed_; }
 
  private:

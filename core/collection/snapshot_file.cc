@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/array.hpp>
@@ -21,6 +20,22 @@ constexpr Mark kMark = {'r', 'o', 'b', 'u', 's', 't', 'n', 'n'};
 constexpr size_t kBatchBytes = size_t{4} << 20;
 
 void Transfer(auto& archive, PointBatch& batch) { archive(batch.ids, batch.data, batch.payloads); }
+
+// Decoded payloads can take, and be charged to the memory budget, dozens of times their stored size.
+absl::Status UpsertInSlices(PointBatch& batch, Collection& target, const Cancellation& cancellation) {
+  constexpr size_t kSliceBytes = size_t{1} << 20;
+  for (size_t row = 0; row < batch.size();) {
+    std::vector<std::string> ids;
+    std::vector<Payload> payloads;
+    for (size_t bytes = 0; row < batch.size() && bytes < kSliceBytes; ++row) {
+      ids.push_back(std::move(batch.ids[row]));
+      bytes += PayloadColumn::BytesFor(payloads.emplace_back(DecodePayload(batch.payloads[row])));
+    }
+    const VectorsView vectors = batch.vectors().Rows(row - ids.size(), ids.size());
+    RETURN_IF_ERROR(target.Upsert(std::move(ids), vectors, payloads, cancellation).status());
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -79,13 +94,10 @@ absl::Status ReadSnapshotContents(std::istream& in, Collection& target, const Ca
   }
   PointBatch batch = target.schema().EmptyBatch();
   for (Transfer(archive, batch); batch.size() > 0; Transfer(archive, batch)) {
-    const VectorsView vectors = batch.vectors();
-    if (batch.data.size() != vectors.count * vectors.row_bytes()) {
+    if (batch.data.size() != batch.size() * batch.vectors().row_bytes() || batch.payloads.size() != batch.size()) {
       return absl::DataLossError("the snapshot's points do not fit its settings");
     }
-    std::vector<Payload> payloads(batch.payloads.size());
-    std::ranges::transform(batch.payloads, payloads.begin(), DecodePayload);
-    RETURN_IF_ERROR(target.Upsert(std::exchange(batch.ids, {}), vectors, payloads, cancellation).status());
+    RETURN_IF_ERROR(UpsertInSlices(batch, target, cancellation));
   }
   return absl::OkStatus();
 }

@@ -56,7 +56,7 @@ MeasuredPlan ChoosePlan(std::span<const Calibration> measured, std::span<const C
                         double share) {
   for (const Calibration& calibration : std::views::reverse(tuned)) {
     if (calibration.distance != demand.distance || calibration.limit != demand.limit) continue;
-    if (!calibration.drifted && !demand.filtered) return Cheapest(calibration, demand, share);
+    if (!calibration.drifted && !demand.excludes) return Cheapest(calibration, demand, share);
   }
   if (measured.empty() || measured.front().distance != demand.distance) return {};
   return Cheapest(*(std::ranges::upper_bound(measured, demand.limit, {}, &Calibration::limit) - 1), demand, share);

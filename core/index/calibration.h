@@ -38,8 +38,9 @@ struct Demand {
   double recall = kDefaultRecall;
   // Queries sent together, which share the scan's passes over memory.
   size_t batch = 1;
-  // A filter makes any queries unlike those of a tuning.
-  bool filtered = false;
+  // Whether the search leaves points out, by a filter or as its own query. What a tuning's queries
+  // found at once may then be absent.
+  bool excludes = false;
 };
 
 // The cheapest plan that is assured of the demanded recall, which is the scan when nothing was

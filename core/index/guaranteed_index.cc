@@ -150,7 +150,7 @@ bool GuaranteedIndex::Find(const PointSet& points, uint32_t width, Search& searc
   if (query.missing() > 0 || (points.most_holes() > 0 && query.distance().missing_gap != kInfinity)) return false;
   std::vector<std::vector<uint32_t>> found(embeddings_.size());
   std::atomic<uint64_t> evaluations = 0;
-  const size_t count = search.hits.limit() + (search.hidden == kNoRow ? 0 : 1);
+  const size_t count = search.hits.limit() + search.hidden.size();
   execution.workers.ForEach(found.size(), [&](size_t i) {
     if (execution.cancellation.Requested()) return;
     evaluations += embeddings_[i]->Nearest(query, width, count, found[i]);

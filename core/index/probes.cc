@@ -11,6 +11,8 @@
 namespace robustnn {
 namespace {
 
+using Rows = std::vector<uint32_t>;
+
 enum class Damage : uint8_t { kNone, kScattered, kRuns, kCopy, kCross };
 
 std::vector<Search> ScanFor(const PointSet& points, const Probes& probes, size_t limit, const Execution& execution) {
@@ -41,7 +43,7 @@ class ProbeMaker {
       } else {
         Scatter(damaged, damage == Damage::kCopy);
       }
-      Keep(VectorsView::Of(values_, values_.size()), damage == Damage::kCopy ? kNoRow : row, probes);
+      Keep(VectorsView::Of(values_, values_.size()), damage == Damage::kCopy ? Rows() : Rows{row}, probes);
     }
     return probes;
   }
@@ -58,7 +60,7 @@ class ProbeMaker {
     Probes originals;
     for (size_t made = 0; made < count; ++made) {
       const uint32_t row = incomplete(random_);
-      Keep(points_.Vector(row), row, originals);
+      Keep(points_.Vector(row), {row}, originals);
     }
     Probes probes;
     for (Search& search : ScanFor(points_, originals, kDonors, execution)) {
@@ -69,15 +71,38 @@ class ProbeMaker {
         points_.Vector(hit.row).CopyRow(0, donor.data());
         for (size_t i = 0; i < donor.size(); ++i) values_[i] = std::isnan(values_[i]) ? donor[i] : values_[i];
       }
-      Keep(VectorsView::Of(values_, values_.size()), kNoRow, probes);
+      Keep(VectorsView::Of(values_, values_.size()), {}, probes);
     }
     return probes;
   }
 
+  // Among near copies, a point left out still finds one of its own at once, as a new point would not.
+  // These leave out the whole family. There are none if few points have one.
+  Probes MakeStrangers(size_t count, const Execution& execution) {
+    constexpr size_t kLargestFamily = 100;
+    constexpr double kLeap = 3;
+    constexpr size_t kProbesPerFamily = 4;
+    Probes probes = Make(Damage::kNone, count);
+    std::vector<Search> searches = ScanFor(points_, probes, kLargestFamily, execution);
+    size_t families = 0;
+    for (size_t i = 0; i < probes.size(); ++i) {
+      std::vector<Hit> kin = std::move(searches[i].hits).Sorted();
+      while (!kin.empty()) {
+        const double beyond = kin.back().score.distance;
+        kin.pop_back();
+        if (!kin.empty() && beyond > kLeap * kin.back().score.distance) break;
+      }
+      for (const Hit& hit : kin) probes[i].hidden.push_back(hit.row);
+      families += kin.empty() ? 0 : 1;
+    }
+    if (families * kProbesPerFamily < probes.size()) probes.clear();
+    return probes;
+  }
+
  private:
-  void Keep(VectorsView vector, uint32_t hidden, Probes& probes) const {
+  void Keep(VectorsView vector, Rows hidden, Probes& probes) const {
     Query query(vector, 0, distance_);
-    if (query.Check().ok()) probes.push_back({std::move(query), hidden});
+    if (query.Check().ok()) probes.push_back({std::move(query), std::move(hidden)});
   }
 
   size_t Below(size_t end) { return std::uniform_int_distribution<size_t>(0, end - 1)(random_); }
@@ -154,6 +179,7 @@ std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& d
   }
   if (points.most_holes() > 0)
     FindTruth(points, kinds.emplace_back(maker.MakeMended(count, execution)), limit, execution);
+  FindTruth(points, kinds.emplace_back(maker.MakeStrangers(count, execution)), limit, execution);
   std::erase_if(kinds, [](const Probes& kind) { return kind.empty(); });
   return kinds;
 }

@@ -14,8 +14,8 @@ namespace robustnn {
 // A query with which a segment measures itself.
 struct Probe {
   Query query;
-  // The point that the query was made from, when the answer must leave it out.
-  uint32_t hidden = kNoRow;
+  // The point that the query was made from, and perhaps its near copies, when the answer must leave them out.
+  std::vector<uint32_t> hidden;
   // The exact answer, best first, once FindTruth has run.
   std::vector<Score> truth;
 };
@@ -28,9 +28,9 @@ Probes NeighborProbes(const PointSet& points, const ResolvedDistance& distance, 
 
 // The kinds of query that a segment must be ready for, made from its own points: near neighbours
 // with the point left out, clean, with scattered damage and with runs of extreme values; damaged
-// copies whose original is stored; crosses of two points, which are near neither; and completed
-// copies of any points that have holes. Each comes with its `limit` best
-// scores.
+// copies whose original is stored; crosses of two points, which are near neither; completed copies of
+// any points that have holes; and, if many points have near copies, points with those left out too.
+// Each comes with its `limit` best scores.
 std::vector<Probes> SelfProbes(const PointSet& points, const ResolvedDistance& distance, size_t limit,
                                const Execution& execution);
 

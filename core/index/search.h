@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_CORE_INDEX_SEARCH_H_
 #define ROBUSTNN_CORE_INDEX_SEARCH_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -31,8 +32,8 @@ struct Evaluations {
 struct Search {
   const Query* query = nullptr;
   TopHits hits;
-  // A row to treat as absent from the segment at hand.
-  uint32_t hidden = kNoRow;
+  // Rows to treat as absent from the segment at hand.
+  std::span<const uint32_t> hidden;
   // Probes are damaged on purpose, and must not make a segment keep wider codes that no user needs.
   bool is_probe = false;
   // The rows of the segment at hand that may be results.
@@ -48,7 +49,7 @@ struct Search {
 
   // Scores a row, and returns whether it entered the hits.
   bool Offer(const PointSet& points, uint32_t row) {
-    if (row == hidden || !Allows(mask, row)) return false;
+    if (std::ranges::count(hidden, row) > 0 || !Allows(mask, row)) return false;
     const Score score = ScoreOf(points, row, {hits.reach(), hits.full() ? hits.worst().score.cut : 0});
     exact = exact && score.within_factor == 1;
     return hits.Offer({score, &points, row});

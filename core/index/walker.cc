@@ -10,7 +10,7 @@ constexpr size_t kExpansionsPerPoll = 128;
 }  // namespace
 
 void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
-                   uint32_t hidden, const RowMask* mask) {
+                   std::span<const uint32_t> hidden, const RowMask* mask) {
   graph_ = &graph;
   codes_ = &codes;
   query_ = &query;
@@ -19,8 +19,8 @@ void Walker::Start(const Graph& graph, const CodeMatrix& codes, const CappedQuer
   beam_.Reset(mask == nullptr ? shape : BeamShape{.width = SIZE_MAX});
   allowed_.Reset(shape);
   visited_.Reset(codes.rows());
-  // A row with twins stays reachable for their sake.
-  if (hidden != kNoRow && !graph.twins.Has(hidden)) visited_.Admit({&hidden, 1}, kNoRow);
+  // A lone row with twins stays reachable for their sake. Several are a family, twins included.
+  if (hidden.size() != 1 || !graph.twins.Has(hidden[0])) visited_.Admit(hidden, kNoRow);
 }
 
 void Walker::Sum(std::span<const uint32_t> rows) {

@@ -20,10 +20,10 @@ namespace robustnn {
 // the next, and belongs to one thread.
 class Walker {
  public:
-  // Begins a search that avoids the row `hidden`. It passes through the rows that `mask` excludes,
+  // Begins a search that avoids the `hidden` rows. It passes through the rows that `mask` excludes,
   // but only the others are candidates. The references must stay valid until the next Start.
   void Start(const Graph& graph, const CodeMatrix& codes, const CappedQuery& query, const BeamShape& shape,
-             uint32_t hidden = kNoRow, const RowMask* mask = nullptr);
+             std::span<const uint32_t> hidden = {}, const RowMask* mask = nullptr);
 
   // Scores rows found by other means.
   void Seed(std::span<const uint32_t> rows);

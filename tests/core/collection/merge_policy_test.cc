@@ -74,6 +74,10 @@ TEST(MergePolicy, ATrickleOfWritesCostsNLogNAndLeavesFewSegments) {
   EXPECT_LT(most_segments, 18);
 }
 
+TEST(MergePolicy, AWriteDoesNotCoalesceManyBytes) {
+  EXPECT_EQ(FirstToCoalesce(Shapes{{.points = 2, .bytes = 4 << 20}, {.points = 1, .bytes = 9}, {.points = 1}}, 0), 1);
+}
+
 TEST(MergePolicy, AWriteLeavesTheSegmentsOfARunningBuildAlone) {
   EXPECT_EQ(FirstToCoalesce(Shapes{{1, false}, {1, false}, {1, false}}, 1), 1);
 }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/collection/snapshots.h"
 #include "core/collection/write_pacer.h"
 #include "tests/core/durable_catalog.h"
 #include "tests/core/refusals.h"
@@ -33,6 +34,24 @@ TEST(MemoryBudget, RefusesWritesFirstAndWhatItAcceptedIsIndexedAndReopens) {
   ASSERT_EQ(collection->Delete(RowIds(0, 500)).value(), 500);
   collection->WaitUntilIndexed();
   EXPECT_EQ(add(accepted), absl::OkStatus());
+}
+
+TEST(MemoryBudget, ASnapshotOfManyTagsIsRestoredInTheRoomThatADropGivesBack) {
+  Random random(4);
+  EngineOptions options = EagerEngine();
+  options.memory_bytes = 30 << 20;
+  Catalog catalog(options);
+  const auto collection = catalog.Create("test", {.dimension = 4}).value();
+  const std::vector payloads(100, Payload{{"tags", std::vector<Scalar>(150, int64_t{1})}});
+  for (size_t first = 0; first < 4000; first += 100) {
+    ASSERT_TRUE(collection->Upsert(RowIds(first, 100), NoiseTable(random, 100, 4).View(), payloads).ok());
+  }
+  const ScratchFolder folder;
+  const Snapshots snapshots(catalog, folder.path());
+  ASSERT_TRUE(snapshots.Create("test", "tags").ok());
+  ASSERT_EQ(catalog.Drop("test"), absl::OkStatus());
+  EXPECT_EQ(catalog.memory().needed_bytes, 0);
+  EXPECT_EQ(snapshots.Restore("tags", "test", false), absl::OkStatus());
 }
 
 TEST(MemoryBudget, CountsOnlyTheLargestMerge) {

@@ -43,7 +43,7 @@ TEST(ChoosePlan, ScansWhenFewRowsAreAllowed) {
 TEST(ChoosePlan, PassesOverATuningUnderAFilterOrOnceItHasDrifted) {
   std::vector tuned = {For(10, {Walk(3, 0.96, 1)})};
   EXPECT_EQ(ChosenWidth({.limit = 10}, tuned), 3);
-  EXPECT_EQ(ChosenWidth({.limit = 10, .filtered = true}, tuned), 20);
+  EXPECT_EQ(ChosenWidth({.limit = 10, .excludes = true}, tuned), 20);
   tuned[0].drifted = true;
   EXPECT_EQ(ChosenWidth({.limit = 10}, tuned), 20);
 }

@@ -25,7 +25,7 @@ std::vector<Candidate> Nearest(const Graph& graph, const CodeMatrix& codes, std:
   CappedQuery query;
   query.Assign(code, 1, UINT8_MAX);
   Walker walker;
-  walker.Start(graph, codes, query, shape, hidden);
+  walker.Start(graph, codes, query, shape, {&hidden, hidden == kNoRow ? 0U : 1U});
   walker.Descend();
   walker.Walk(Cancellation());
   std::vector<Candidate> found;

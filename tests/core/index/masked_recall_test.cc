@@ -56,6 +56,31 @@ TEST(MaskedRecall, FiltersOfAnyShareNearOrFarReturnAllTheyShould) {
   EXPECT_LT(std::ranges::count(half, true, &SearchResult::exact), 5);
 }
 
+TEST(MaskedRecall, ASearchByIdIgnoresATuningOnCopies) {
+  Random random(5);
+  const Table points = NoiseTable(random, 6000, kDimension);
+  Catalog catalog(EagerEngine());
+  const auto collection = Load(catalog, points, 2);
+  ASSERT_TRUE(collection->Tune(DamagedCopies(random, points, 300, 0).View(), {.limit = 1}).ok());
+  const std::vector<std::string> ids = RowIds(0, 200);
+  std::vector<SearchResult> found;
+  found.reserve(ids.size());
+  for (const std::string& id : ids) found.push_back(collection->SearchByIds({&id, 1}, {.limit = 1}).value()[0]);
+  EXPECT_GE(Recall(found, collection->SearchByIds(ids, {.limit = 1, .exact = true}).value()), 0.95);
+}
+
+TEST(MaskedRecall, NewPointsAmongFamiliesOfNearCopiesKeepTheirRecall) {
+  Random random(6);
+  const Table originals = SmoothTable(random, 1200, 64);
+  Table points{.dimension = 64};
+  for (int copy = 0; copy < 10; ++copy) {
+    for (const float value : originals.values)
+      points.values.push_back(value + static_cast<float>(0.003 * random.Normal()));
+  }
+  Catalog catalog(EagerEngine());
+  EXPECT_GE(RecallOf(*Load(catalog, points, 3), SmoothTable(random, 400, 64), {.limit = 1}), 0.95);
+}
+
 TEST(MaskedRecall, DeletedPointsDoNotCrowdOutTheRest) {
   Random random(2);
   Catalog catalog(EagerEngine());
