@@ -52,6 +52,7 @@ def serving(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], str]]:
             server.terminate()
             if relay.is_alive():
                 relay.join()
+            server.wait()
 
 
 def load(cli: list[str], images: fashion_mnist.Bytes) -> None:

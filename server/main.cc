@@ -16,6 +16,7 @@
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 #include "core/storage/rocks_store.h"
+#include "grpc/grpc.h"
 #include "prometheus/registry.h"
 #include "server/api_keys.h"
 #include "server/dispatcher.h"
@@ -129,7 +130,10 @@ int Main(int argc, const char* const* argv) {
   // A closed log pipe is no reason to stop serving, and a file that reaches its size limit is a full disk.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  const absl::Status status = Serve(flags, StopSignals());
+  const StopSignals stop;
+  // Never undone: after a large reply, gRPC's own shutdown waits ten seconds for a polling thread.
+  grpc_init();
+  const absl::Status status = Serve(flags, stop);
   if (!status.ok()) spdlog::error(std::string(status.message()));
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

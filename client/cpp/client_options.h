@@ -32,8 +32,9 @@ struct ClientOptions {
   std::optional<std::chrono::milliseconds> timeout;
   // How long to keep trying a call while the server is busy, loading or restarting, within `timeout`.
   std::chrono::milliseconds retry_for = std::chrono::seconds(10);
-  // Upsert and SearchBatch split their input into calls of about this size.
-  size_t batch_bytes = size_t{8} << 20;
+  // Upsert and SearchBatch split their input into calls of about this size. The default suits a server with
+  // the least memory.
+  size_t batch_bytes = size_t{1} << 20;
 };
 
 }  // namespace robustnn::client

@@ -32,6 +32,12 @@ def test_every_numpy_type_order_and_version_reads_alike(cli: Cli) -> None:
         assert found[1:] == [[str(row), "1", str(row), "0"] for row in range(4)], dtype
 
 
+def test_a_server_with_the_least_memory_takes_an_import_and_a_large_search(start_server, tmp_path: Path) -> None:
+    cli = Cli(start_server("--memory-budget", "128M").address, tmp_path)
+    cli.run("import", "c", cli.save("points.npy", np.eye(800, dtype="f4")), "--ignore", "0")
+    assert len(cli.csv("search", "c", "points.npy", "--limit", "1")) == 801
+
+
 def test_the_type_follows_the_file_unless_given(cli: Cli) -> None:
     (cli.folder / "images.gz").write_bytes(gzip.compress(b"\0\0\x08\3\0\0\0\2\0\0\0\2\0\0\0\2" + bytes(range(8))))
     cli.run("import", "bytes", "images.gz")

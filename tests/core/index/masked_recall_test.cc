@@ -20,7 +20,8 @@ SearchOptions With(SearchOptions options, Filter filter) {
 // Fails unless every query has as many results as the exact search gives it.
 double RecallOf(const Collection& collection, const Table& queries, const SearchOptions& options) {
   const auto found = SearchEach(collection, queries, options);
-  const auto truth = collection.Search(queries.View(), {.exact = true, .filter = options.filter}).value();
+  const auto truth =
+      collection.Search(queries.View(), {.limit = options.limit, .exact = true, .filter = options.filter}).value();
   for (size_t i = 0; i < truth.size(); ++i) EXPECT_EQ(found[i].neighbors.size(), truth[i].neighbors.size());
   return Recall(found, truth);
 }
