@@ -5,6 +5,7 @@ pkg_check_modules(RocksDB REQUIRED IMPORTED_TARGET GLOBAL rocksdb)
 add_library(robustnn_storage STATIC
   commit_queue.cc
   rocks_database.cc
+  rocks_env.cc
   rocks_records.cc
   rocks_store.cc
   store_folder.cc)

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
@@ -12,7 +11,6 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <system_error>
@@ -23,6 +21,7 @@
 
 #include "absl/strings/match.h"
 #include "core/runtime/status_macros.h"
+#include "core/storage/rocks_env.h"
 
 namespace robustnn {
 
@@ -71,8 +70,10 @@ namespace {
 
 constexpr size_t kKiB = size_t{1} << 10;
 constexpr size_t kMiB = size_t{1} << 20;
+// A size of write buffer at which RocksDB never starts a flush by itself.
+constexpr size_t kNeverFull = size_t{1} << 35;
 constexpr auto kCompactionPause = std::chrono::seconds(30);
-constexpr auto kStallPoll = std::chrono::milliseconds(2);
+constexpr auto kStallPoll = std::chrono::milliseconds(1);
 
 // Stands in for RocksDB's log file, which would grow, and could not be opened on a full disk.
 class WarningLogger : public rocksdb::Logger {
@@ -94,28 +95,10 @@ class WarningLogger : public rocksdb::Logger {
   const std::function<void(const std::string&)> warn_;
 };
 
-// RocksDB rewrites every family's options to a file whenever one family changes, which with thousands of
-// collections would hold up all writes for a second. Nothing reads the file, and RocksDB carries on without it.
-class WithoutOptionsFiles : public rocksdb::FileSystemWrapper {
- public:
-  using FileSystemWrapper::FileSystemWrapper;
-
-  const char* Name() const override { return "WithoutOptionsFiles"; }
-
-  rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
-                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
-                                    rocksdb::IODebugContext* debug) override {
-    if (std::filesystem::path(path).filename().string().starts_with("OPTIONS-")) {
-      return rocksdb::IOStatus::NotSupported();
-    }
-    return target()->NewWritableFile(path, options, file, debug);
-  }
-};
-
 std::string FamilyName(CollectionKey key) { return fmt::format("points-{}", key); }
 
 // Two sets of write buffers can exist at once, each overshooting by a group of commits.
-size_t WriteBufferBytes(const RocksStoreOptions& options) { return options.memory_bytes / 8 * 3; }
+size_t WriteBufferBytes(const RocksStoreOptions& options) { return options.memory_bytes / 4; }
 
 rocksdb::ColumnFamilyOptions FamilyOptions(const RocksStoreOptions& options) {
   rocksdb::BlockBasedTableOptions table;
@@ -126,12 +109,12 @@ rocksdb::ColumnFamilyOptions FamilyOptions(const RocksStoreOptions& options) {
   rocksdb::ColumnFamilyOptions family;
   family.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   family.compression = rocksdb::kNoCompression;
-  family.write_buffer_size = WriteBufferBytes(options);
+  family.write_buffer_size = kNeverFull;
   // The least that a collection with one unflushed point takes.
   family.arena_block_size = 32 * kKiB;
   // Keeps replaced points to a fraction of the live ones.
   family.level_compaction_dynamic_level_bytes = true;
-  family.max_bytes_for_level_base = 4 * family.write_buffer_size;
+  family.max_bytes_for_level_base = 5 * WriteBufferBytes(options);
   // Writes stop outright rather than slow down, as RocksDB charges a slowed write again at each try.
   family.level0_slowdown_writes_trigger = family.level0_stop_writes_trigger = 24;
   family.soft_pending_compaction_bytes_limit = family.hard_pending_compaction_bytes_limit;
@@ -141,13 +124,13 @@ rocksdb::ColumnFamilyOptions FamilyOptions(const RocksStoreOptions& options) {
   return family;
 }
 
-rocksdb::DBOptions DatabaseOptions(const RocksStoreOptions& options) {
+rocksdb::DBOptions DatabaseOptions() {
   rocksdb::DBOptions db;
   // The stricter modes refuse a torn tail that holds stray bytes, and yet miss a damaged length.
   db.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   // The catalogue then needs every log that any family needs, so a gap in any of them shows in it.
   db.atomic_flush = true;
-  db.max_total_wal_size = WriteBufferBytes(options);
+  db.max_total_wal_size = kNeverFull;
   db.max_manifest_file_size = 4 * kMiB;
   db.max_open_files = 128;
   db.max_file_opening_threads = 1;
@@ -177,8 +160,8 @@ absl::Status FromRocks(const rocksdb::Status& status) {
 RocksDatabase::RocksDatabase(const RocksStoreOptions& options, Access access)
     : options_(options),
       access_(access),
-      env_(rocksdb::NewCompositeEnv(std::make_shared<WithoutOptionsFiles>(options.env->GetFileSystem()))),
-      write_buffers_(std::make_shared<rocksdb::WriteBufferManager>(WriteBufferBytes(options))),
+      env_(NewGuardedEnv(options.env)),
+      write_buffers_(std::make_shared<rocksdb::WriteBufferManager>(kNeverFull)),
       family_options_(FamilyOptions(options)) {}
 
 RocksDatabase::~RocksDatabase() = default;
@@ -192,15 +175,16 @@ absl::StatusOr<std::unique_ptr<RocksDatabase>> RocksDatabase::Open(const RocksSt
     opened = database->OpenFamilies(filter, /*check_tables=*/false);
   }
   RETURN_IF_ERROR(opened);
+  database->idle_buffer_bytes_ = database->write_buffers_->mutable_memtable_memory_usage();
   // Compactions only: writers wait for flushes.
-  std::ignore = database->env_->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow);
+  std::ignore = options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow);
   return database;
 }
 
 absl::Status RocksDatabase::OpenFamilies(rocksdb::WalFilter* filter, bool check_tables) {
   const std::string path = options_.folder.string();
   failures_ = std::make_shared<BackgroundFailures>();
-  rocksdb::DBOptions db_options = DatabaseOptions(options_);
+  rocksdb::DBOptions db_options = DatabaseOptions();
   db_options.env = env_.get();
   db_options.paranoid_checks = check_tables;
   db_options.wal_filter = filter;
@@ -249,6 +233,7 @@ absl::StatusOr<rocksdb::ColumnFamilyHandle*> RocksDatabase::FindOrCreatePoints(C
 absl::Status RocksDatabase::KeepOnly(const std::set<CollectionKey>& keys) {
   std::set<std::string> kept = {rocksdb::kDefaultColumnFamilyName};
   for (const CollectionKey key : keys) kept.insert(FamilyName(key));
+  RETURN_IF_ERROR(AwaitFlush());
   const size_t unflushed_before = unflushed_bytes();
   for (auto family = families_.begin(); family != families_.end();) {
     if (kept.contains(family->first)) {
@@ -260,17 +245,38 @@ absl::Status RocksDatabase::KeepOnly(const std::set<CollectionKey>& keys) {
     family = families_.erase(family);
   }
   // What was dropped unflushed still takes room in the log.
-  return unflushed_before > unflushed_bytes() + kMiB ? FlushSoon() : absl::OkStatus();
+  return unflushed_before > unflushed_bytes() + kMiB ? StartFlush() : absl::OkStatus();
 }
 
-absl::Status RocksDatabase::FlushSoon() {
+// Flushes start only here and one at a time: RocksDB 7.8 fails an assertion, which Debian leaves on, if
+// an atomic flush fails while others are queued.
+absl::Status RocksDatabase::StartFlush() {
+  RETURN_IF_ERROR(AwaitFlush());
   std::vector<rocksdb::ColumnFamilyHandle*> all;
   all.reserve(families_.size());
   for (const auto& [name, family] : families_) all.push_back(family.get());
   rocksdb::FlushOptions flush;
   flush.wait = false;
   flush.allow_write_stall = true;
-  return FromRocks(db_->Flush(flush, all));
+  RETURN_IF_ERROR(RetryWhileStalled([&] { return db_->Flush(flush, all); }));
+  logged_bytes_ = 0;
+  idle_buffer_bytes_ = write_buffers_->mutable_memtable_memory_usage();
+  return absl::OkStatus();
+}
+
+absl::Status RocksDatabase::AwaitFlush() {
+  // Every commit writes to the catalogue, so it is part of every flush.
+  uint64_t flushing = 0;
+  while (db_->GetIntProperty(rocksdb::DB::Properties::kNumImmutableMemTable, &flushing) && flushing > 0) {
+    RETURN_IF_ERROR(failures_->fatal());
+    std::this_thread::sleep_for(kStallPoll);
+  }
+  return absl::OkStatus();
+}
+
+bool RocksDatabase::NeedsFlush() const {
+  const size_t limit = WriteBufferBytes(options_);
+  return logged_bytes_ >= limit || write_buffers_->mutable_memtable_memory_usage() >= idle_buffer_bytes_ + limit;
 }
 
 std::unique_ptr<rocksdb::Iterator> RocksDatabase::ScanCatalog() const { return Scan(db_->DefaultColumnFamily()); }
@@ -282,13 +288,19 @@ std::unique_ptr<rocksdb::Iterator> RocksDatabase::Scan(rocksdb::ColumnFamilyHand
 }
 
 absl::Status RocksDatabase::Write(rocksdb::WriteBatch& batch) {
+  if (NeedsFlush()) RETURN_IF_ERROR(StartFlush());
+  logged_bytes_ += batch.GetDataSize();
   rocksdb::WriteOptions write;
   write.sync = true;
-  // Waiting inside RocksDB would never end if the work that it waits for keeps failing.
   write.no_slowdown = true;
+  return RetryWhileStalled([&] { return db_->Write(write, &batch); });
+}
+
+// Waiting inside RocksDB would never end if the compaction that it waits for keeps failing.
+absl::Status RocksDatabase::RetryWhileStalled(absl::FunctionRef<rocksdb::Status()> attempt) {
   while (true) {
-    const rocksdb::Status status = db_->Write(write, &batch);
-    if (!status.IsIncomplete()) return FromRocks(status);
+    const rocksdb::Status status = attempt();
+    if (!status.IsIncomplete() && !status.IsTryAgain()) return FromRocks(status);
     RETURN_IF_ERROR(failures_->fatal());
     TendCompactions();
     std::this_thread::sleep_for(kStallPoll);

@@ -10,6 +10,7 @@
 #include <set>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/storage/change.h"
@@ -56,6 +57,10 @@ class RocksDatabase {
   // Syncs. It waits while flushes or compactions are too far behind.
   absl::Status Write(rocksdb::WriteBatch& batch);
 
+  // A flush moves everything from the log to tables.
+  absl::Status StartFlush();
+  absl::Status AwaitFlush();
+
   // Stops compacting a family whose compaction has failed, as it would be retried every second and in
   // the end stall all writes. It resumes after a while unless the cause was damage.
   void TendCompactions();
@@ -67,8 +72,9 @@ class RocksDatabase {
   RocksDatabase(const RocksStoreOptions& options, Access access);
 
   absl::Status OpenFamilies(rocksdb::WalFilter* filter, bool check_tables);
+  absl::Status RetryWhileStalled(absl::FunctionRef<rocksdb::Status()> attempt);
+  bool NeedsFlush() const;
   void SetCompacting(const std::string& family, bool compacting);
-  absl::Status FlushSoon();
 
   const RocksStoreOptions& options_;
   const Access access_;
@@ -79,6 +85,10 @@ class RocksDatabase {
   std::unique_ptr<rocksdb::DB> db_;
   // By name. They must be destroyed before `db_`.
   std::map<std::string, std::unique_ptr<rocksdb::ColumnFamilyHandle>> families_;
+  // Since the last flush started.
+  size_t logged_bytes_ = 0;
+  // What the write buffers take when they are empty.
+  size_t idle_buffer_bytes_ = 0;
   // When each family that is not being compacted gets another try.
   std::map<std::string, Clock::time_point> paused_;
 };

@@ -57,12 +57,11 @@ absl::Status CheckFormat(rocksdb::Iterator& records) {
   RETURN_IF_ERROR(FromRocks(records.status()));
   uint64_t version = 0;
   if (!records.Valid() || records.key() != kFormatKey || !absl::SimpleAtoi(records.value().ToString(), &version)) {
-    return absl::FailedPreconditionError("it holds a database that robustnn did not make; choose another folder");
+    return absl::DataLossError("it has no format version, so part of it is lost or robustnn did not make it");
   }
   if (version <= kFormatVersion) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      fmt::format("its format version is {}, and this server reads up to {}; run a newer robustnn on it", version,
-                  kFormatVersion));
+  return absl::FailedPreconditionError(fmt::format(
+      "its format version is {}, and this server reads up to {}; run a newer robustnn on it", version, kFormatVersion));
 }
 
 absl::Status DecodePart(std::string_view key, std::string_view value, StoredCatalog& catalog) {

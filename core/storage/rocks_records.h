@@ -45,7 +45,7 @@ struct StoredCatalog {
   SetAliases aliases;
 };
 
-// Has no commits if the database is empty. FAILED_PRECONDITION if it is not in this format.
+// Has no commits if the database is empty. FAILED_PRECONDITION if it has a newer format.
 absl::StatusOr<StoredCatalog> ReadCatalog(const RocksDatabase& database);
 
 // Hands `follower` the points in batches. Fails with CANCELLED, or with why they cannot all be read.

@@ -147,19 +147,20 @@ class RocksStore final : public Store {
 
   absl::Status OpenForWriting() {
     ASSIGN_OR_RETURN(auto database, RocksDatabase::Open(options_, Access::kWrite, failed_commits_.get()));
-    if (!last_commit_) {
-      RETURN_IF_ERROR(database->Write(CommitRecords(*database, 0, 0).batch()));
-      last_commit_ = 0;
-    }
+    // A manifest that has lost its last flush shows as missing commits. What an opening adds to the manifest
+    // is not atomic as a flush is, and could be lost in part unnoticed, so a flushed commit has to follow it.
+    const uint64_t commit = last_commit_ ? *last_commit_ + 1 : 0;
+    RETURN_IF_ERROR(database->Write(CommitRecords(*database, commit, 0).batch()));
+    last_commit_ = commit;
+    RETURN_IF_ERROR(database->StartFlush());
+    RETURN_IF_ERROR(database->AwaitFlush());
     ASSIGN_OR_RETURN(const StoredCatalog catalog, ReadCatalog(*database));
-    if (catalog.commits != std::vector{*last_commit_}) {
-      return absl::DataLossError(fmt::format("it does not end at commit {}, as it did before", *last_commit_));
-    }
+    if (catalog.commits != std::vector{commit}) return absl::DataLossError("its log reads differently each time");
     collections_.clear();
     for (const auto& [key, collection] : catalog.collections) collections_.insert(key);
     // A crash can come between a drop's commit and the deletion of its points.
     RETURN_IF_ERROR(database->KeepOnly(collections_));
-    RETURN_IF_ERROR(folder_->ResetWatermark(*last_commit_));
+    RETURN_IF_ERROR(folder_->ResetWatermark(commit));
     database_ = std::move(database);
     return absl::OkStatus();
   }
@@ -219,9 +220,7 @@ class RocksStore final : public Store {
   }
 
   absl::Status Admit(const Change& change, bool has_room) {
-    if (const auto key = Subject(change); key && !collections_.contains(*key)) {
-      return absl::NotFoundError("the collection has been dropped");
-    }
+    if (const auto key = Subject(change); key && !collections_.contains(*key)) return CollectionDropped();
     if (!has_room && std::holds_alternative<UpsertPoints>(change)) return DiskFull();
     if (const auto* creation = std::get_if<CreateCollection>(&change)) collections_.insert(creation->key);
     if (const auto key = Dropped(change)) collections_.erase(*key);

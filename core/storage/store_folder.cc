@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "core/runtime/status_macros.h"
+#include "core/storage/folder_listing.h"
 
 namespace robustnn {
 namespace {
@@ -76,9 +77,7 @@ StoreFolder::~StoreFolder() {
 }
 
 bool StoreFolder::WasUsed() const {
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
-    const std::filesystem::path& file = entry.path();
+  for (const std::filesystem::path& file : ListFolder(path_)) {
     const bool numbered = file.stem().string().find_first_not_of("0123456789") == std::string::npos;
     const bool holds_data = numbered && (file.extension() == ".sst" || file.extension() == ".log");
     if (holds_data || file.filename() == kWatermarkFile) return true;
