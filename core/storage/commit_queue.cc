@@ -79,7 +79,7 @@ absl::StatusOr<size_t> CommitQueue::Join(Caller& caller) {
   // Empty if the leader fails before it has gathered anyone.
   std::vector<Caller*> group;
   const absl::Cleanup release = [&] { Release(std::max<size_t>(group.size(), 1)); };
-  const absl::Status failure = Catching([&] { return Lead(caller, group); });
+  absl::Status failure = Catching([&] { return Lead(caller, group); });
   if (failure.ok()) return caller.result;
   for (Caller* member : group) member->result = failure;
   return failure;

@@ -29,8 +29,8 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   // deleting that destroys the database. See https://github.com/facebook/rocksdb/pull/12865.
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override {
-    return MayBeCurrentManifest(path) ? rocksdb::IOStatus::IOError("the manifest is in use", path)
-                                      : target()->DeleteFile(path, options, debug);
+    if (MayBeCurrentManifest(path)) return rocksdb::IOStatus::NotSupported();
+    return target()->DeleteFile(path, options, debug);
   }
 
  private:

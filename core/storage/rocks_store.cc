@@ -85,7 +85,7 @@ class RocksStore final : public Store {
 
   absl::Status Open() {
     ASSIGN_OR_RETURN(last_commit_, Inspect());
-    const absl::Status opened = OpenForWriting();
+    absl::Status opened = OpenForWriting();
     if (!absl::IsResourceExhausted(opened) || !last_commit_) return opened;
     NoteFailure(opened);
     ASSIGN_OR_RETURN(database_, RocksDatabase::Open(options_, Access::kRead, nullptr));
