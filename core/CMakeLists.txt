@@ -68,6 +68,7 @@ add_library(robustnn_core STATIC
   runtime/page_allocator.cc
   runtime/workers.cc
   storage/checked_file.cc
+  storage/folders.cc
   storage/volatile_store.cc)
 # Highway otherwise falls back to one-lane vectors under GCC 12, which cannot hold the kernels'
 # groups of bytes. The tests run every kernel on the emulated 128-bit target.

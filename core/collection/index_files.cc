@@ -8,7 +8,7 @@
 
 #include "absl/strings/numbers.h"
 #include "core/storage/checked_file.h"
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 
 namespace robustnn {
 namespace {

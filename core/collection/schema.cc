@@ -26,8 +26,10 @@ Guarantee Schema::GuaranteeAt(size_t points) const {
 }
 
 MemoryNeed Schema::NeedFor(size_t rows, size_t record_bytes) const {
-  // The settings in their several forms, and the codebooks and padding of a few small segments.
-  const size_t fixed = 4096 + (settings.dimension * (rows > 0 ? 512 : 64)) + (settings.coordinate_names.size() * 512);
+  // The settings in their several forms, the store's own records, and the codebooks and padding of a few small
+  // segments.
+  const size_t fixed = (rows > 0 ? 65'536 : 4096) + (settings.dimension * (rows > 0 ? 512 : 64)) +
+                       (settings.coordinate_names.size() * 512);
   size_t bytes = (rows * PointSet::MostVectorBytes(settings.element_type, settings.dimension, distance)) + record_bytes;
   if (rows < kFewestIndexedPoints) return {fixed + bytes, bytes};
   if (settings.profile == Profile::kGuaranteed) {

@@ -15,7 +15,7 @@
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 #include "core/storage/checked_file.h"
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 
 namespace robustnn {
 namespace {

@@ -88,34 +88,53 @@ HWY_INLINE hn::Vec<Sums<D>> AddCapped(D bytes, hn::Vec<Sums<D>> sum, const Cappe
   }
 }
 
-// Four rows at a time share the loads of the query. The last row stands in for any that are lacking.
+using Four = std::array<const uint8_t*, 4>;
+
+// Four rows at a time share the loads of the query. `later` are fetched meanwhile.
+template <Term kTerm, class D>
+HWY_INLINE void SumFour(D bytes, const CappedQuery& query, size_t stride, const Four& tile, const Four& later,
+                        uint32_t* HWY_RESTRICT out) {
+  const Sums<D> sums;
+  auto a = hn::Zero(sums);
+  auto b = a;
+  auto c = a;
+  auto d = a;
+  for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
+    const auto add = [&](auto sum, const uint8_t* code)
+                         HWY_ATTR { return AddCapped<kTerm>(bytes, sum, query, i, hn::Load(bytes, code + i)); };
+    if (i % kCacheLine == 0) {
+      for (const uint8_t* code : later) __builtin_prefetch(code + i);
+    }
+    a = add(a, tile[0]);
+    b = add(b, tile[1]);
+    c = add(c, tile[2]);
+    d = add(d, tile[3]);
+  }
+  StoreTotals(sums, a, b, c, d, out);
+}
+
+// The last row stands in for any that are lacking.
 template <Term kTerm, class D>
 void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows,
              uint32_t* HWY_RESTRICT out) {
-  const Sums<D> sums;
   const size_t stride = codes.stride();
   const size_t ahead = RowsAhead(stride);
   for (const uint32_t row : rows.first(std::min(ahead, rows.size()))) PrefetchBytes(codes.Row(row), stride);
   for (size_t first = 0; first < rows.size(); first += 4) {
     const auto row = [&](size_t i) { return codes.Row(rows[std::min(first + i, rows.size() - 1)]); };
-    const std::array<const uint8_t*, 4> tile = {row(0), row(1), row(2), row(3)};
-    const std::array<const uint8_t*, 4> later = {row(ahead), row(ahead + 1), row(ahead + 2), row(ahead + 3)};
-    auto a = hn::Zero(sums);
-    auto b = a;
-    auto c = a;
-    auto d = a;
-    for (size_t i = 0; i < stride; i += hn::Lanes(bytes)) {
-      const auto add = [&](auto sum, const uint8_t* code)
-                           HWY_ATTR { return AddCapped<kTerm>(bytes, sum, query, i, hn::Load(bytes, code + i)); };
-      if (i % kCacheLine == 0) {
-        for (const uint8_t* code : later) __builtin_prefetch(code + i);
-      }
-      a = add(a, tile[0]);
-      b = add(b, tile[1]);
-      c = add(c, tile[2]);
-      d = add(d, tile[3]);
-    }
-    StoreTotals(sums, a, b, c, d, out + first);
+    SumFour<kTerm>(bytes, query, stride, {row(0), row(1), row(2), row(3)},
+                   {row(ahead), row(ahead + 1), row(ahead + 2), row(ahead + 3)}, out + first);
+  }
+}
+
+template <Term kTerm, class D>
+void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, RowRun rows, uint32_t* HWY_RESTRICT out) {
+  const size_t stride = codes.stride();
+  const auto four = [&](const uint8_t* row) { return Four{row, row + stride, row + (2 * stride), row + (3 * stride)}; };
+  const size_t ahead = RowsAhead(stride) * stride;
+  const uint8_t* const last = codes.Row((rows.end - 1) / 4 * 4);
+  for (const uint8_t* row = codes.Row(rows.first); row <= last; row += 4 * stride, out += 4) {
+    SumFour<kTerm>(bytes, query, stride, four(row), four(row + std::min<size_t>(ahead, last - row)), out);
   }
 }
 
@@ -191,9 +210,8 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
   }
 }
 
-}  // namespace
-
-void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
+template <class Rows>
+void SumAny(const CappedQuery& query, const CodeMatrix& codes, Rows rows, uint32_t* sums) {
   if (query.term() == Term::kLevel) {
     WithWidth(codes.stride(), [&](auto bytes) HWY_ATTR { SumRows<Term::kLevel>(bytes, query, codes, rows, sums); });
     if (query.levels().hole_factors.empty()) return;
@@ -205,6 +223,25 @@ void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<con
   }
   WithTermAndWidth(query.term(), codes.stride(),
                    [&](auto term, auto bytes) HWY_ATTR { SumRows<term.value>(bytes, query, codes, rows, sums); });
+}
+
+}  // namespace
+
+void SumListed(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
+  SumAny(query, codes, rows, sums);
+}
+
+void FilterAlone(const CappedQuery& query, const CodeMatrix& codes, RowRun rows, uint32_t ceiling,
+                 std::vector<Candidate>& survivors) {
+  const hn::ScalableTag<uint32_t> lanes;
+  const std::span sums = ThreadScratch<uint32_t, RowRun>(rows.size() + kSumsSlack + hn::Lanes(lanes));
+  SumAny(query, codes, rows, sums.data());
+  for (size_t first = 0; first < rows.size(); first += hn::Lanes(lanes)) {
+    if (hn::AllFalse(lanes, hn::Lt(hn::LoadU(lanes, &sums[first]), hn::Set(lanes, ceiling)))) continue;
+    for (size_t i = first; i < std::min(first + hn::Lanes(lanes), rows.size()); ++i) {
+      if (sums[i] < ceiling) survivors.push_back({sums[i], static_cast<uint32_t>(rows.first + i)});
+    }
+  }
 }
 
 CappedPairKernel ChooseCappedPairKernel(Term term, size_t stride) {
@@ -224,12 +261,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace robustnn {
 
-HWY_EXPORT(CappedSums);
+HWY_EXPORT(FilterAlone);
+HWY_EXPORT(SumListed);
 HWY_EXPORT(ChooseCappedPairKernel);
 HWY_EXPORT(FilterRows);
 
 void CappedSums(const CappedQuery& query, const CodeMatrix& codes, std::span<const uint32_t> rows, uint32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(CappedSums)(query, codes, rows, sums);
+  HWY_DYNAMIC_DISPATCH(SumListed)(query, codes, rows, sums);
+}
+
+void FilterRows(const CappedQuery& query, const CodeMatrix& codes, RowRun rows, uint32_t ceiling,
+                std::vector<Candidate>& survivors) {
+  HWY_DYNAMIC_DISPATCH(FilterAlone)(query, codes, rows, ceiling, survivors);
 }
 
 CappedPairKernel ChooseCappedPairKernel(Term term, size_t stride) {

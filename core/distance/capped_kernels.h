@@ -32,6 +32,18 @@ struct Candidate {
   auto operator<=>(const Candidate&) const = default;
 };
 
+// The rows from `first`, a multiple of CodeMatrix::kTileRows, to below `end`.
+struct RowRun {
+  size_t first = 0;
+  size_t end = 0;
+
+  size_t size() const { return end - first; }
+};
+
+// Appends those of `rows`, at least one, whose capped sum is below `ceiling`.
+void FilterRows(const CappedQuery& query, const CodeMatrix& codes, RowRun rows, uint32_t ceiling,
+                std::vector<Candidate>& survivors);
+
 // Appends to survivors[lane] the rows in [first, end) whose capped sum is below that lane's
 // ceiling. No query of the group may have levels. `first` is a multiple of CodeMatrix::kTileRows.
 void FilterRows(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -29,10 +30,10 @@ constexpr double kCutOverUsualGap = 3;
 // After a first block and this many rows for each hit, a useful bound rules out most rows.
 constexpr size_t kTrialRowsPerHit = 48;
 
-struct Range {
-  size_t first = 0;
-  size_t end = 0;
-};
+// Above this share, it is quicker to sum every row and to drop the excluded survivors than to pick rows out.
+constexpr double kDenseShare = 0.5;
+
+bool IsSparse(const RowMask* mask) { return mask != nullptr && mask->share() <= kDenseShare; }
 
 size_t BlockRows(const CodeMatrix& codes) {
   constexpr size_t kTile = CodeMatrix::kTileRows;
@@ -41,6 +42,9 @@ size_t BlockRows(const CodeMatrix& codes) {
 
 // Re-scores a block's survivors, then fits the cap to the hits. Returns whether the cap moved.
 bool Settle(CodedSearch& coded, std::vector<Candidate>& survivors) {
+  if (const RowMask* mask = coded.search().mask) {
+    std::erase_if(survivors, [&](Candidate survivor) { return !Allows(mask, survivor.row); });
+  }
   coded.Consider(survivors);
   survivors.clear();
   const TopHits& hits = coded.search().hits;
@@ -66,7 +70,7 @@ class Pass {
         coded_.begin());
     const size_t groups = (plain + kGroup - kFewestInGroup) / kGroup;
     groups_.assign(groups, QueryGroup(points.dimension()));
-    if (mask_ != nullptr && groups > 0) gathered_ = CodeMatrix(BlockRows(codes_), codes_.dimension());
+    if (IsSparse(mask_) && groups > 0) gathered_ = CodeMatrix(BlockRows(codes_), codes_.dimension());
     grouped_ = std::min(groups * kGroup, plain);
     for (size_t i = 0; i < grouped_; ++i) {
       groups_[i / kGroup].SetQuery(i % kGroup, coded_[i].capped());
@@ -74,10 +78,9 @@ class Pass {
     }
   }
 
-  void Visit(Range block) {
-    if (mask_ == nullptr) {
-      std::iota(rows_.data(), rows_.data() + (block.end - block.first), block.first);
-      VisitRows(block.end - block.first);
+  void Visit(RowRun block) {
+    if (!IsSparse(mask_)) {
+      VisitRun(block);
       return;
     }
     const size_t most = BlockRows(codes_);
@@ -106,28 +109,40 @@ class Pass {
   }
 
  private:
+  void VisitRun(RowRun rows) {
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      FilterRows(groups_[group], codes_, rows.first, rows.end, survivors_);
+      SettleGroup(group);
+    }
+    for (CodedSearch& coded : std::span(coded_).subspan(grouped_)) {
+      FilterRows(coded.capped(), codes_, rows, coded.Ceiling(), survivors_[0]);
+      if (!survivors_[0].empty()) Settle(coded, survivors_[0]);
+    }
+    Count(rows.size());
+  }
+
   // The first `count` of `rows_`.
   void VisitRows(size_t count) {
     const std::span rows(rows_.data(), count);
     // Groups read rows that lie together.
-    for (size_t i = 0; i < count && gathered_.rows() > 0; ++i) {
+    for (size_t i = 0; i < count && !groups_.empty(); ++i) {
       std::memcpy(gathered_.Row(i), codes_.Row(rows[i]), codes_.stride());
     }
-    for (size_t group = 0; group < groups_.size(); ++group) VisitWithGroup(rows, group);
-    for (size_t i = grouped_; i < coded_.size(); ++i) VisitAlone(rows, coded_[i]);
-    for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += count;
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      FilterRows(groups_[group], gathered_, 0, count, survivors_);
+      for (Candidate& survivor : std::views::join(survivors_)) survivor.row = rows[survivor.row];
+      SettleGroup(group);
+    }
+    for (CodedSearch& coded : std::span(coded_).subspan(grouped_)) VisitAlone(rows, coded);
+    Count(count);
   }
 
-  void VisitWithGroup(std::span<const uint32_t> rows, size_t index) {
+  void Count(size_t rows) {
+    for (const CodedSearch& coded : coded_) coded.search().evaluations.capped += rows;
+  }
+
+  void SettleGroup(size_t index) {
     QueryGroup& group = groups_[index];
-    if (mask_ == nullptr) {
-      FilterRows(group, codes_, rows.front(), rows.back() + 1, survivors_);
-    } else {
-      FilterRows(group, gathered_, 0, rows.size(), survivors_);
-      for (std::vector<Candidate>& lane : survivors_) {
-        for (Candidate& survivor : lane) survivor.row = rows[survivor.row];
-      }
-    }
     for (size_t lane = 0; lane < kGroup; ++lane) {
       if (survivors_[lane].empty()) continue;
       CodedSearch& coded = coded_[(index * kGroup) + lane];

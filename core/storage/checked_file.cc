@@ -1,6 +1,5 @@
 #include "core/storage/checked_file.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -15,6 +14,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/runtime/status_macros.h"
+#include "core/storage/folders.h"
 
 namespace robustnn {
 namespace {
@@ -40,19 +40,9 @@ absl::Status Failure(std::string_view action, const fs::path& path, int error = 
                                             : absl::FailedPreconditionError(message);
 }
 
-bool Sync(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool synced = descriptor >= 0 && fsync(descriptor) == 0;
-  if (descriptor >= 0) close(descriptor);
-  return synced;
-}
-
 absl::Status Write(const fs::path& path, absl::FunctionRef<absl::Status(std::ostream&)> write) {
   const fs::path folder = fs::absolute(path).parent_path();
-  if (fs::create_directories(folder)) {
-    fs::permissions(folder, fs::perms::owner_all);
-    Sync(folder.parent_path());
-  }
+  if (const int error = CreateFolders(folder)) return Failure("write", path, error);
   const fs::path partial = fmt::format("{}.{:x}{}", path.string(), std::random_device()(), kPartialExtension);
   const absl::Cleanup discard = [&] { unlink(partial.c_str()); };
   std::fstream file(partial, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
@@ -62,9 +52,11 @@ absl::Status Write(const fs::path& path, absl::FunctionRef<absl::Status(std::ost
   const uint32_t sum = Checksum(file, fs::file_size(partial));
   file.seekp(0, std::ios::end).write(reinterpret_cast<const char*>(&sum), sizeof sum);
   file.close();
-  if (!file || !Sync(partial)) return Failure("write", path);
+  if (!file) return Failure("write", path);
+  if (const int error = SyncPath(partial)) return Failure("write", path, error);
   fs::rename(partial, path);
-  return Sync(folder) ? absl::OkStatus() : Failure("write", path);
+  const int error = SyncPath(folder);
+  return error == 0 ? absl::OkStatus() : Failure("write", path, error);
 }
 
 absl::Status Damaged(const fs::path& path, std::string_view sign) {

@@ -12,8 +12,7 @@
 #include <system_error>
 #include <tuple>
 
-#include "core/runtime/status_macros.h"
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 
 namespace robustnn {
 namespace {
@@ -35,26 +34,10 @@ absl::Status Unwritable(const std::filesystem::path& path, int error) {
 }
 
 // Syncs each parent, or a power loss could take the folder away with everything acknowledged in it.
-absl::Status CreateFolders(const std::filesystem::path& path) {
-  std::filesystem::path made = path.is_absolute() ? "" : ".";
-  for (const std::filesystem::path& part : path) {
-    const std::filesystem::path parent = made;
-    made /= part;
-    if (access(made.c_str(), F_OK) == 0) continue;
-    if (mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST) return Unwritable(path, errno);
-    const int folder = open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return Unwritable(path, errno);
-    const int error = fsync(folder) == 0 ? 0 : errno;
-    close(folder);
-    if (error != 0) return Unwritable(path, error);
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<StoreFolder>> StoreFolder::Claim(const std::filesystem::path& path) {
-  RETURN_IF_ERROR(CreateFolders(path));
+  if (const int error = CreateFolders(path)) return Unwritable(path, error);
   const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return Unwritable(path, errno);
   std::unique_ptr<StoreFolder> folder(new StoreFolder(path, descriptor));

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 #include "core/storage/rocks_env.h"
 #include "core/storage/store_folder.h"
 #include "tests/storage/rocks_fixture.h"

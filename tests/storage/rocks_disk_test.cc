@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 #include "core/storage/store_folder.h"
 #include "tests/storage/rocks_fixture.h"
 

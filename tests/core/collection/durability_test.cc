@@ -6,7 +6,7 @@
 #include "core/collection/snapshots.h"
 #include "core/collection/stored_forms.h"
 #include "core/storage/checked_file.h"
-#include "core/storage/folder_listing.h"
+#include "core/storage/folders.h"
 #include "tests/core/durable_catalog.h"
 #include "tests/core/refusals.h"
 
