@@ -1,12 +1,15 @@
 """What a restart keeps, and how the server behaves while it loads."""
 
+import resource
 import signal
 
+import grpc
 import numpy as np
 import pytest
 
 from calls import all_points, assert_refused, create, health_of, load, rpc, search_batch, upsert
-from server_process import run_server
+from cli_process import Cli
+from server_process import run_server, wait_until
 
 ROWS = np.random.default_rng(1).random((4000, 16), np.float32)
 
@@ -40,6 +43,47 @@ def test_a_restart_loads_the_links(server):
     collection = server.describe("c")
     assert (collection.indexed_points, collection.indexing, server.metrics()[built]) == (len(ROWS), False, 0)
     assert search_batch(server, "c", ROWS[:50], effort={}) == answers
+
+
+def test_a_damaged_collection_is_reported_while_the_others_are_served(server, tmp_path):
+    load(server, "large", ROWS[:1500])
+    load(server, "small", ROWS[:10])
+    rpc(server, "CreateSnapshot", collection="large", snapshot="kept")
+    # This moves the points from the log into a table for each collection.
+    server.restart()
+    assert server.stop() == 0
+    table = max(server.data_dir.glob("store/*.sst"), key=lambda path: path.stat().st_size)
+    damaged = bytearray(table.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    table.write_bytes(damaged)
+    server.start()
+
+    assert [bool(each["damage"]) for each in Cli(server.address, tmp_path).json("list")] == [True, False]
+    assert_refused(lambda: upsert(server, "large", ["x"], ROWS[:1]), "DATA_LOSS", '"large"', "restore it")
+    assert upsert(server, "small", ["x"], ROWS[:1]).upserted == 1
+    assert server.metrics()["robustnn_damaged_collections"] == 1
+    rpc(server, "RestoreSnapshot", collection="large", snapshot="kept", replace=True)
+    server.restart()
+    assert [each.points for each in rpc(server, "ListCollections").collections] == [1500, 11]
+
+
+def test_while_the_disk_refuses_writes_reads_go_on_and_then_writes_resume(server):
+    def stores(name):
+        try:
+            return upsert(server, "c", [name] * 1000, ROWS[:1000]).upserted == 1
+        except grpc.RpcError as error:
+            assert "disk" in error.details()
+            return False
+
+    load(server, "c", ROWS[:1500])
+    usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (50_000, usual[1]))
+    assert not stores("refused")
+    assert search_batch(server, "c", ROWS[:1], limit=1).ids == ["0"]
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
+    wait_until(lambda: stores("accepted"), "writes to resume")
+    server.restart(signal.SIGKILL)
+    assert rpc(server, "Get", collection="c", ids=["0", "refused", "accepted"]).missing == ["refused"]
 
 
 def test_in_memory_writes_nothing(start_server):
