@@ -73,6 +73,11 @@ add_library(robustnn_core STATIC
 # Highway otherwise falls back to one-lane vectors under GCC 12, which cannot hold the kernels'
 # groups of bytes. The tests run every kernel on the emulated 128-bit target.
 target_compile_definitions(robustnn_core PUBLIC HWY_BROKEN_EMU128=0 HWY_WANT_AVX3_DL)
+# Their vectors stay in registers only when optimised, and a sanitizer checks every one that does not.
+if(ROBUSTNN_SANITIZE)
+  set_source_files_properties(distance/capped_kernels.cc distance/gap_kernels.cc index/graph_builder.cc index/walker.cc
+                              PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize-address-use-after-scope")
+endif()
 # Lets loops that compare floats be vectorised. It changes no result.
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
 target_link_libraries(robustnn_core

@@ -15,6 +15,7 @@ services:
     # Without TLS the key travels in the clear, and metrics need no key, so only this host may reach the ports.
     ports:
       - "127.0.0.1:50051:50051" # gRPC
+      - "127.0.0.1:50080:50080" # JSON and the console
       - "127.0.0.1:9464:9464" # Prometheus metrics
     read_only: true
     cap_drop: [ALL]

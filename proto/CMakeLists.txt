@@ -23,7 +23,7 @@ function(robustnn_proto_library name)
             --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${inputs}
     DEPENDS ${inputs})
   add_library(${name} STATIC ${sources})
-  target_include_directories(${name} SYSTEM PUBLIC ${out})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf PkgConfig::grpcpp)
 endfunction()
 

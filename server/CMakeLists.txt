@@ -5,6 +5,18 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-pull)
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 
+pkg_check_modules(http REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd gnutls)
+
+# The console's files become string literals.
+set(console_entries "")
+foreach(name IN ITEMS index.html console.css console.js gap_view.js image_view.js page.js)
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/http/console/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND console_entries "{\"/${name}\", R\"console(${text})console\"},\n")
+endforeach()
+configure_file(http/console_files.cc.in console_files.cc @ONLY)
+
 add_library(robustnn_server STATIC
   admission_gate.cc
   api_keys.cc
@@ -23,6 +35,9 @@ add_library(robustnn_server STATIC
   handle_catalog.cc
   handle_points.cc
   handle_search.cc
+  http/http_endpoint.cc
+  http/json_exchange.cc
+  http/site_check.cc
   listen_address.cc
   logging.cc
   memory_plan.cc
@@ -38,11 +53,12 @@ add_library(robustnn_server STATIC
   wire_payload.cc
   wire_points.cc
   wire_search.cc
-  wire_vectors.cc)
+  wire_vectors.cc
+  ${CMAKE_CURRENT_BINARY_DIR}/console_files.cc)
 target_compile_definitions(robustnn_server PUBLIC ROBUSTNN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(robustnn_server
   PUBLIC robustnn_core robustnn_proto PkgConfig::prometheus absl::statusor absl::strings fmt::fmt spdlog::spdlog
-  PRIVATE absl::inlined_vector CLI11::CLI11 OpenSSL::SSL ${GRPC_REFLECTION_LIBRARY})
+  PRIVATE absl::inlined_vector CLI11::CLI11 OpenSSL::SSL PkgConfig::http ${GRPC_REFLECTION_LIBRARY})
 
 add_executable(robustnn-server main.cc)
 target_link_libraries(robustnn-server PRIVATE robustnn_server robustnn_storage robustnn_health_proto absl::synchronization)

@@ -40,9 +40,18 @@ absl::StatusOr<Pass> Dispatcher::Admit(const Method& method, Exchange& exchange,
   return gate.Enter({.request_bytes = bytes, .working_bytes = copies + objects}, cancellation);
 }
 
+absl::Status Dispatcher::Authorize(const Method& method, std::string_view authorization) {
+  const absl::Status status = keys_.Check(authorization, method.access);
+  return status.ok() ? status : Refuse(method, status);
+}
+
+absl::Status Dispatcher::Refuse(const Method& method, const absl::Status& status) {
+  return RunnerOf(method).Report(status, /*elapsed=*/{});
+}
+
 absl::StatusOr<Pass> Dispatcher::OpenStream(const Method& method, std::string_view authorization) {
   absl::StatusOr<Pass> pass = AdmitStream(method, authorization);
-  if (!pass.ok()) return RunnerOf(method).Report(pass.status(), /*elapsed=*/{});
+  if (!pass.ok()) return Refuse(method, pass.status());
   return pass;
 }
 

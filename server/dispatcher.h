@@ -27,6 +27,11 @@ class Dispatcher {
   // Serves one call, or one message of a stream, on this thread.
   absl::Status Serve(const Method& method, std::string_view authorization, CallerWatch& caller, Exchange& exchange);
 
+  // Checks the key alone, so that a transport need not receive a request that Serve would refuse.
+  absl::Status Authorize(const Method& method, std::string_view authorization);
+  // Counts a call that the transport itself refuses, and returns its status.
+  absl::Status Refuse(const Method& method, const absl::Status& status);
+
   // The right to keep a stream open, to be had before reading from it.
   absl::StatusOr<Pass> OpenStream(const Method& method, std::string_view authorization);
 

@@ -105,6 +105,15 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   app.add_option("--metrics-listen", metrics, "Where to serve /metrics, or 'off'.")
       ->type_name("HOST:PORT")
       ->capture_default_str();
+  std::string http = "off";
+  app.add_option("--http-listen", http, "Where to serve the API as JSON, and the console, or 'off'.")
+      // The image's entry point gives one, which its user may override.
+      ->take_last()
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--http-host", flags.http_hosts, "A name that HTTP clients may use, beside localhost and addresses.")
+      ->type_name("NAME")
+      ->delimiter(',');
   AddStorage(app, flags);
   AddResources(app, flags);
   AddSecurity(app, flags);
@@ -116,6 +125,7 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
     app.parse(argc, argv);
     flags.listen = ResolveFlag("--listen", listen);
     if (metrics != "off") flags.metrics_listen = ResolveFlag("--metrics-listen", metrics);
+    if (http != "off") flags.http_listen = ResolveFlag("--http-listen", http);
     SettleStorage(app, flags);
     SettleResources(app, flags);
   } catch (const CLI::ParseError& error) {

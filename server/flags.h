@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
 #include "server/api_keys.h"
 #include "server/listen_address.h"
@@ -17,6 +19,9 @@ struct Flags {
   ListenAddress listen;
   // Unset when metrics are off.
   std::optional<ListenAddress> metrics_listen;
+  // Unset when HTTP is off.
+  std::optional<ListenAddress> http_listen;
+  std::vector<std::string> http_hosts;
 
   // Empty when nothing is kept on disk.
   std::filesystem::path data_dir;

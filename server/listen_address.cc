@@ -42,18 +42,6 @@ std::string NumericHost(const addrinfo& entry) {
   return host.data();
 }
 
-// Returns errno, or 0.
-int TryBind(const addrinfo& entry) {
-  const int probe = socket(entry.ai_family, entry.ai_socktype, 0);
-  if (probe < 0) return errno;
-  // As the real listeners do, so that the closed connections of a previous run do not count.
-  const int enabled = 1;
-  setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &enabled, sizeof(enabled));
-  const int error = bind(probe, entry.ai_addr, entry.ai_addrlen) == 0 ? 0 : errno;
-  close(probe);
-  return error;
-}
-
 }  // namespace
 
 std::string ListenAddress::ToString() const {
@@ -77,12 +65,24 @@ absl::StatusOr<ListenAddress> ResolveListenAddress(const std::string& text) {
   return ListenAddress{.host = NumericHost(PreferIpv4(list)), .port = port};
 }
 
-absl::Status CheckBindable(const ListenAddress& address) {
+absl::StatusOr<int> Bind(const ListenAddress& address) {
   ASSIGN_OR_RETURN(const AddressList list, LookUp(address.host, address.port));
-  const int error = TryBind(*list);
-  if (error == 0) return absl::OkStatus();
-  return absl::UnavailableError(
-      fmt::format("cannot listen on {}: {}", address.ToString(), std::generic_category().message(error)));
+  const int bound = socket(list->ai_family, list->ai_socktype | SOCK_CLOEXEC, 0);
+  // So that the closed connections of a previous run do not count.
+  const int enabled = 1;
+  if (bound >= 0 && setsockopt(bound, SOL_SOCKET, SO_REUSEADDR, &enabled, sizeof(enabled)) == 0 &&
+      bind(bound, list->ai_addr, list->ai_addrlen) == 0) {
+    return bound;
+  }
+  const std::string cause = std::generic_category().message(errno);
+  if (bound >= 0) close(bound);
+  return absl::UnavailableError(fmt::format("cannot listen on {}: {}", address.ToString(), cause));
+}
+
+absl::Status CheckBindable(const ListenAddress& address) {
+  ASSIGN_OR_RETURN(const int bound, Bind(address));
+  close(bound);
+  return absl::OkStatus();
 }
 
 }  // namespace robustnn::server

@@ -28,6 +28,9 @@ struct ListenAddress {
 // two servers would then share `localhost`.
 absl::StatusOr<ListenAddress> ResolveListenAddress(const std::string& text);
 
+// A socket bound to `address`, which the caller must close.
+absl::StatusOr<int> Bind(const ListenAddress& address);
+
 // Says why `address` cannot be bound, if so. gRPC and the metrics exposer only say that it failed.
 absl::Status CheckBindable(const ListenAddress& address);
 

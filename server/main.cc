@@ -23,6 +23,7 @@
 #include "server/flags.h"
 #include "server/gates.h"
 #include "server/grpc_endpoint.h"
+#include "server/http/http_endpoint.h"
 #include "server/logging.h"
 #include "server/memory_plan.h"
 #include "server/metrics_endpoint.h"
@@ -40,9 +41,9 @@ constexpr std::chrono::seconds kDrainTime(5);
 
 void Warn(const std::string& message) { spdlog::warn(Printable(message)); }
 
-absl::Status CheckExposure(const Flags& flags, const ApiKeys& keys) {
-  if (flags.listen.IsLoopback()) return absl::OkStatus();
-  const std::string address = flags.listen.ToString();
+absl::Status CheckExposure(const ListenAddress& listen, const Flags& flags, const ApiKeys& keys) {
+  if (listen.IsLoopback()) return absl::OkStatus();
+  const std::string address = listen.ToString();
   if (keys.empty() && !flags.allow_anonymous) {
     return Invalid(
         "refusing to listen on {} without an API key: anyone who reaches it could read and delete everything. Set "
@@ -89,8 +90,9 @@ absl::Status BecomeReady(Catalog& catalog, GrpcEndpoint& api, const StopSignals&
 
 absl::Status Serve(const Flags& flags, const StopSignals& stop) {
   ASSIGN_OR_RETURN(ApiKeys keys, ApiKeys::Load(flags.keys));
-  ASSIGN_OR_RETURN(const auto credentials, LoadCredentials(flags.tls));
-  RETURN_IF_ERROR(CheckExposure(flags, keys));
+  ASSIGN_OR_RETURN(const TlsPem tls, LoadTls(flags.tls));
+  RETURN_IF_ERROR(CheckExposure(flags.listen, flags, keys));
+  if (flags.http_listen) RETURN_IF_ERROR(CheckExposure(*flags.http_listen, flags, keys));
 
   const MemoryPlan plan = PlanMemory(flags.memory_budget);
   ASSIGN_OR_RETURN(const auto catalog, OpenCatalog(flags, plan));
@@ -106,9 +108,15 @@ absl::Status Serve(const Flags& flags, const StopSignals& stop) {
     const auto state = std::make_shared<StateCollector>(*catalog, gates);
     ASSIGN_OR_RETURN(metrics, MetricsEndpoint::Start(*flags.metrics_listen, {registry, state}));
   }
-  ASSIGN_OR_RETURN(const auto api, GrpcEndpoint::Start({flags.listen, credentials, plan.transport}, dispatcher));
+  ASSIGN_OR_RETURN(const auto api,
+                   GrpcEndpoint::Start({flags.listen, GrpcCredentials(tls), plan.transport}, dispatcher));
+  std::unique_ptr<HttpEndpoint> http;
+  if (flags.http_listen) {
+    ASSIGN_OR_RETURN(http, HttpEndpoint::Start({*flags.http_listen, tls, flags.http_hosts, plan.queued}, dispatcher));
+  }
   LogSettings(flags, plan);
   if (metrics) Announce("metrics on " + metrics->address().ToString());
+  if (http) Announce("console and JSON on " + http->url());
   // Last, so that whoever waits for this line has seen the others.
   Announce("listening on " + api->address().ToString());
 

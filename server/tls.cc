@@ -32,9 +32,9 @@ absl::StatusOr<Owned<X509>> FirstCertificate(std::string_view flag, const std::s
   return certificate;
 }
 
-absl::Status CheckPair(const grpc::SslServerCredentialsOptions::PemKeyCertPair& pair) {
-  ASSIGN_OR_RETURN(const Owned<X509> certificate, FirstCertificate("--tls-cert", pair.cert_chain));
-  const Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(ReaderOf(pair.private_key).get(), nullptr, &NoPassword, nullptr),
+absl::Status CheckPair(const TlsPem& pem) {
+  ASSIGN_OR_RETURN(const Owned<X509> certificate, FirstCertificate("--tls-cert", pem.certificate));
+  const Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(ReaderOf(pem.key).get(), nullptr, &NoPassword, nullptr),
                             &EVP_PKEY_free);
   if (key == nullptr) return Invalid("the file given to --tls-key holds no unencrypted PEM private key");
   if (X509_check_private_key(certificate.get(), key.get()) != 1) {
@@ -54,16 +54,25 @@ absl::Status CheckPair(const grpc::SslServerCredentialsOptions::PemKeyCertPair& 
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const TlsFiles& files) {
-  if (!files.enabled()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options;
-  auto& pair = options.pem_key_cert_pairs.emplace_back();
-  ASSIGN_OR_RETURN(pair.cert_chain, ReadSecretFile("--tls-cert", files.certificate));
-  ASSIGN_OR_RETURN(pair.private_key, ReadSecretFile("--tls-key", files.key));
-  RETURN_IF_ERROR(CheckPair(pair));
+absl::StatusOr<TlsPem> LoadTls(const TlsFiles& files) {
+  TlsPem pem;
+  if (!files.enabled()) return pem;
+  ASSIGN_OR_RETURN(pem.certificate, ReadSecretFile("--tls-cert", files.certificate));
+  ASSIGN_OR_RETURN(pem.key, ReadSecretFile("--tls-key", files.key));
+  RETURN_IF_ERROR(CheckPair(pem));
   if (!files.client_authorities.empty()) {
-    ASSIGN_OR_RETURN(options.pem_root_certs, ReadSecretFile("--tls-client-ca", files.client_authorities));
-    RETURN_IF_ERROR(FirstCertificate("--tls-client-ca", options.pem_root_certs).status());
+    ASSIGN_OR_RETURN(pem.client_authorities, ReadSecretFile("--tls-client-ca", files.client_authorities));
+    RETURN_IF_ERROR(FirstCertificate("--tls-client-ca", pem.client_authorities).status());
+  }
+  return pem;
+}
+
+std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const TlsPem& pem) {
+  if (!pem.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({pem.key, pem.certificate});
+  options.pem_root_certs = pem.client_authorities;
+  if (!pem.client_authorities.empty()) {
     options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
   }
   return grpc::SslServerCredentials(options);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 
@@ -22,8 +23,19 @@ struct TlsFiles {
   bool enabled() const { return !certificate.empty(); }
 };
 
-// Plaintext unless `files` are enabled. Says what is wrong with them, where gRPC would only fail to listen.
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const TlsFiles& files);
+// What the files hold. All are empty for plaintext.
+struct TlsPem {
+  std::string certificate;
+  std::string key;
+  std::string client_authorities;
+
+  bool enabled() const { return !certificate.empty(); }
+};
+
+// Says what is wrong with the files, where a listener would only fail.
+absl::StatusOr<TlsPem> LoadTls(const TlsFiles& files);
+
+std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const TlsPem& pem);
 
 }  // namespace robustnn::server
 

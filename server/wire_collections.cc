@@ -29,6 +29,7 @@ void WriteSettings(const CollectionSettings& settings, v1::CollectionSettings& o
   out.set_element_type(WriteElementType(settings.element_type));
   WriteDistance(settings.distance, *out.mutable_distance());
   out.mutable_coordinate_names()->Assign(settings.coordinate_names.begin(), settings.coordinate_names.end());
+  out.mutable_image_shape()->Assign(settings.image_shape.begin(), settings.image_shape.end());
   v1::IndexSettings& index = *out.mutable_index();
   index.set_delta(settings.delta);
   index.set_profile(settings.profile == Profile::kGuaranteed ? v1::PROFILE_GUARANTEED : v1::PROFILE_FAST);
@@ -50,6 +51,7 @@ absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& se
   CollectionSettings read{.dimension = settings.dimension(), .distance = ReadDistance(settings.distance())};
   ASSIGN_OR_RETURN(read.element_type, ReadElementType(settings.element_type(), "settings.element_type"));
   read.coordinate_names.assign(settings.coordinate_names().begin(), settings.coordinate_names().end());
+  read.image_shape.assign(settings.image_shape().begin(), settings.image_shape().end());
   const v1::IndexSettings& index = settings.index();
   if (index.has_delta()) read.delta = index.delta();
   ASSIGN_OR_RETURN(read.profile, ReadProfile(index.profile()));

@@ -1,13 +1,17 @@
 #include "server/wire_points.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <numeric>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "server/handlers.h"
 #include "server/wire_payload.h"
 
 namespace robustnn::server {
@@ -30,7 +34,36 @@ absl::StatusOr<std::vector<Payload>> ReadPayloads(int count, absl::FunctionRef<c
   return payloads;
 }
 
-absl::StatusOr<WirePoints> ReadPackedPoints(const v1::PackedPoints& packed) {
+Scalar EntryOf(const v1::PayloadColumn& column, int row) {
+  if (!column.string_values().empty()) return column.string_values(row);
+  if (!column.int_values().empty()) return column.int_values(row);
+  return column.double_values().empty() ? Scalar(column.bool_values(row)) : Scalar(column.double_values(row));
+}
+
+absl::Status AddColumn(const std::string& field, const v1::PayloadColumn& column, std::span<Payload> payloads,
+                       Pass& pass) {
+  // A node of a point's map, with its own copy of the field's name.
+  constexpr size_t kEntryBytes = 160;
+  const std::array sizes = {column.string_values_size(), column.int_values_size(), column.double_values_size(),
+                            column.bool_values_size()};
+  const int rows = static_cast<int>(payloads.size());
+  if (std::ranges::max(sizes) != rows || std::reduce(sizes.begin(), sizes.end()) != rows ||
+      (!column.absent().empty() && column.absent_size() != rows)) {
+    return Invalid(
+        "packed.columns[{}] must have one list of values, and it and any `absent` an entry for each of the {} ids",
+        Quoted(field), rows);
+  }
+  RETURN_IF_ERROR(pass.Take(payloads.size() * (kEntryBytes + (kWriteCopies * field.size()))));
+  for (int row = 0; row < rows; ++row) {
+    if (!column.absent().empty() && column.absent(row)) continue;
+    if (!payloads[row].emplace(field, EntryOf(column, row)).second) {
+      return Invalid("the field {} is both in packed.columns and in packed.payloads[{}]", Quoted(field), row);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<WirePoints> ReadPackedPoints(const v1::PackedPoints& packed, Pass& pass) {
   if (!packed.payloads().empty() && packed.payloads_size() != packed.ids_size()) {
     return Invalid("packed has {} ids but {} payloads; give none, or one for each id", packed.ids_size(),
                    packed.payloads_size());
@@ -38,6 +71,8 @@ absl::StatusOr<WirePoints> ReadPackedPoints(const v1::PackedPoints& packed) {
   ASSIGN_OR_RETURN(WireVectors vectors, ReadPacked(packed.vectors(), "packed.vectors"));
   const auto fields_at = [&](int i) -> const WireFields& { return packed.payloads(i).fields(); };
   ASSIGN_OR_RETURN(auto payloads, ReadPayloads(packed.payloads_size(), fields_at, "packed.payloads[{}].fields"));
+  if (!packed.columns().empty()) payloads.resize(packed.ids_size());
+  for (const auto& [field, column] : packed.columns()) RETURN_IF_ERROR(AddColumn(field, column, payloads, pass));
   return WirePoints{{packed.ids().begin(), packed.ids().end()}, std::move(vectors), std::move(payloads)};
 }
 
@@ -69,7 +104,8 @@ void WriteVector(const PointBatch& points, size_t row, v1::Vector& out) {
 
 absl::StatusOr<WirePoints> ReadPoints(const v1::UpsertRequest& request, const CoordinateNames& names, Pass& pass) {
   RETURN_IF_ERROR(CheckOneForm("points", !request.points().empty(), request.has_packed()));
-  return request.has_packed() ? ReadPackedPoints(request.packed()) : ReadListedPoints(request.points(), names, pass);
+  return request.has_packed() ? ReadPackedPoints(request.packed(), pass)
+                              : ReadListedPoints(request.points(), names, pass);
 }
 
 absl::Status PointWriter::Write(const PointBatch& points, Pass& pass) {

@@ -36,15 +36,7 @@ class ArrayReader final : public VectorReader {
     RETURN_IF_ERROR(layout_.fortran_order ? GatherRows(rows, stored) : file_.Read(stored));
     next_row_ += rows;
     if (next_row_ == *info_.rows) RETURN_IF_ERROR(file_.ExpectEnd());
-    if (info_.holds_bytes) return VectorBatch{.dimension = info_.dimension, .values = std::move(stored)};
-
-    std::vector<float> values(rows * info_.dimension);
-    const size_t converted = layout_.type->to_floats(stored, layout_.byte_order, values);
-    if (converted < values.size()) {
-      return file_.Error(fmt::format("row {}, coordinate {} is beyond the range of float32 (about 3.4e38)",
-                                     first_row + (converted / info_.dimension), converted % info_.dimension));
-    }
-    return VectorBatch{.dimension = info_.dimension, .values = std::move(values)};
+    return DecodeRows(file_, layout_, info_, first_row, std::move(stored));
   }
 
  private:
@@ -98,6 +90,16 @@ class ArrayReader final : public VectorReader {
   size_t window_rows_ = 0;
 };
 
+absl::Status CheckSize(const InputFile& file, uint64_t array_bytes) {
+  ASSIGN_OR_RETURN(const std::optional<uint64_t> size, file.MeasureSize());
+  const uint64_t expected = file.position() + array_bytes;
+  if (!size || *size == expected) return absl::OkStatus();
+  return file.Error(fmt::format("{}: its header describes {} bytes but it has {}",
+                                *size < expected ? "truncated" : "more data follows the array", expected, *size));
+}
+
+}  // namespace
+
 absl::StatusOr<VectorFileInfo> DescribeArray(const InputFile& file, const ArrayLayout& layout) {
   if (layout.shape.empty()) return file.Error("it holds a single number, not vectors");
   const auto refuse = [&](std::string_view cause) {
@@ -110,21 +112,25 @@ absl::StatusOr<VectorFileInfo> DescribeArray(const InputFile& file, const ArrayL
     if (length > kMaxDimension / dimension) return refuse(fmt::format("has rows of over {} values", kMaxDimension));
     dimension *= length;
   }
-  return VectorFileInfo{.rows = layout.shape[0],
-                        .dimension = dimension,
-                        .holds_bytes = layout.type->name == "uint8",
-                        .format = fmt::format("{}, {}", layout.format, layout.type->name)};
+  VectorFileInfo info{.rows = layout.shape[0],
+                      .dimension = dimension,
+                      .holds_bytes = layout.type->name == "uint8",
+                      .format = fmt::format("{}, {}", layout.format, layout.type->name)};
+  info.shape.assign(layout.shape.begin() + 1, layout.shape.end());
+  return info;
 }
 
-absl::Status CheckSize(const InputFile& file, uint64_t array_bytes) {
-  ASSIGN_OR_RETURN(const std::optional<uint64_t> size, file.MeasureSize());
-  const uint64_t expected = file.position() + array_bytes;
-  if (!size || *size == expected) return absl::OkStatus();
-  return file.Error(fmt::format("{}: its header describes {} bytes but it has {}",
-                                *size < expected ? "truncated" : "more data follows the array", expected, *size));
+absl::StatusOr<VectorBatch> DecodeRows(const InputFile& file, const ArrayLayout& layout, const VectorFileInfo& info,
+                                       size_t first_row, std::vector<uint8_t> stored) {
+  if (info.holds_bytes) return VectorBatch{.dimension = info.dimension, .values = std::move(stored)};
+  std::vector<float> values(stored.size() / layout.type->bytes);
+  const size_t converted = layout.type->to_floats(stored, layout.byte_order, values);
+  if (converted < values.size()) {
+    return file.Error(fmt::format("row {}, coordinate {} is beyond the range of float32 (about 3.4e38)",
+                                  first_row + (converted / info.dimension), converted % info.dimension));
+  }
+  return VectorBatch{.dimension = info.dimension, .values = std::move(values)};
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenArrayReader(InputFile file, ArrayLayout layout, size_t window_bytes) {
   if (layout.shape.size() == 1) layout.shape.insert(layout.shape.begin(), 1);

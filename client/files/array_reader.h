@@ -2,7 +2,9 @@
 #define ROBUSTNN_CLIENT_FILES_ARRAY_READER_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/files/array_layout.h"
@@ -10,6 +12,12 @@
 #include "client/files/vector_reader.h"
 
 namespace robustnn::files {
+
+// For any reader of arrays. The first refuses a shape that is empty or absurd, and the second turns whole
+// rows, from `first_row` on, into a batch.
+absl::StatusOr<VectorFileInfo> DescribeArray(const InputFile& file, const ArrayLayout& layout);
+absl::StatusOr<VectorBatch> DecodeRows(const InputFile& file, const ArrayLayout& layout, const VectorFileInfo& info,
+                                       size_t first_row, std::vector<uint8_t> stored);
 
 // Reads the array that starts at the position of `file` and runs to its end. The first axis counts
 // rows and the others are flattened in C order; an array with one axis is one row. uint8 elements

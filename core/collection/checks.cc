@@ -37,6 +37,17 @@ absl::Status CheckBytes(std::span<const std::string> ids, VectorsView vectors) {
   return absl::OkStatus();
 }
 
+absl::Status CheckImageShape(std::span<const uint32_t> shape, size_t dimension) {
+  if (shape.empty()) return absl::OkStatus();
+  const uint32_t channels = shape.size() == 3 ? shape[2] : 1;
+  const bool drawable = (shape.size() == 2 || shape.size() == 3) && (channels == 1 || channels == 3 || channels == 4);
+  if (drawable && static_cast<double>(shape[0]) * shape[1] * channels == static_cast<double>(dimension))
+    return absl::OkStatus();
+  return Invalid(
+      "image_shape must be a height, a width and perhaps 1, 3 or 4 channels, whose product is the dimension, {}",
+      dimension);
+}
+
 std::string QueryName(size_t row, size_t count) { return count == 1 ? "the query" : fmt::format("query {}", row); }
 
 absl::Status CheckEffort(const Effort& effort) {
@@ -76,6 +87,7 @@ absl::Status CheckName(std::string_view name, std::string_view kind) {
 
 absl::Status CheckSettings(const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckRange("dimension", settings.dimension, 1, limits::kDimension));
+  RETURN_IF_ERROR(CheckImageShape(settings.image_shape, settings.dimension));
   const bool guaranteed = settings.profile == Profile::kGuaranteed;
   if (!guaranteed && (settings.epsilon || settings.expected_points > 0)) {
     return Invalid("epsilon and expected_points belong to the guaranteed profile; set that profile, or leave them out");

@@ -7,6 +7,8 @@ namespace {
 
 // A merge takes in an older segment of up to this many times its own size.
 constexpr size_t kAbsorbed = 2;
+// A write takes in more, since copying is cheap and each segment costs every search a microsecond.
+constexpr size_t kCoalesced = 8;
 // A write copies at most this much to coalesce, since other writes wait for it.
 constexpr size_t kMostCoalesced = 4096;
 constexpr size_t kMostCoalescedBytes = size_t{4} << 20;
@@ -30,7 +32,7 @@ size_t FirstToCoalesce(std::span<const SegmentShape> segments, size_t frozen) {
   size_t bytes = segments[first].bytes;
   for (; first > frozen; --first) {
     const SegmentShape& older = segments[first - 1];
-    if (older.indexed || older.points > kAbsorbed * points || older.points + points > kMostCoalesced) break;
+    if (older.indexed || older.points > kCoalesced * points || older.points + points > kMostCoalesced) break;
     bytes += older.bytes;
     if (bytes > kMostCoalescedBytes) break;
     points += older.points;

@@ -27,6 +27,8 @@ struct CollectionSettings {
   size_t expected_points = 0;
   // None, or one for each coordinate.
   std::vector<std::string> coordinate_names;
+  // None, or the height, width and perhaps channels of the image that a vector is.
+  std::vector<uint32_t> image_shape;
 };
 
 }  // namespace robustnn

@@ -74,6 +74,7 @@ class ServerProcess:
         self.address = self._logged_address("listening on")
         # Empty when metrics are off. The server logs this line before the other.
         self.metrics_address = self._logged_address("metrics on")
+        self.http_address = self._logged_address("console and JSON on")
         self.channel = self.connect()
         self.stub = pb.RobustNNStub(self.channel)
         if until_ready:
@@ -140,5 +141,5 @@ class ServerProcess:
             raise
 
     def _logged_address(self, prefix: str) -> str:
-        match = re.search(rf"{prefix} (\S+:\d+)\n", self.log())
+        match = re.search(rf"{prefix} (?:https?://)?(\S+:\d+)/?\n", self.log())
         return match[1] if match else ""
