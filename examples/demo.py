@@ -33,8 +33,8 @@ MEANINGS = {
 
 
 @contextmanager
-def serving(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """Runs the server, relaying its log, and yields it with its address once it is ready."""
+def serving(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], str, str]]:
+    """Runs the server, relaying its log, and yields it with its address and its log once it is ready."""
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr is not None
         relay = threading.Thread(target=sys.stderr.writelines, args=[server.stderr])
@@ -45,7 +45,7 @@ def serving(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], str]]:
                 log += line
                 if ready := re.search(r"listening on (\S+).*ready after", log, re.DOTALL):
                     relay.start()
-                    yield server, ready[1]
+                    yield server, ready[1], log
                     return
             sys.exit(server.wait())
         finally:
@@ -59,7 +59,8 @@ def load(cli: list[str], images: fashion_mnist.Bytes) -> None:
     print(f"\nLoading {len(images):,} Fashion-MNIST images (Zalando Research, MIT licence) as `{COLLECTION}`.")
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, images)
-        subprocess.run([*cli, "import", COLLECTION, file.name, "--replace", *ROBUST.split()], check=True)
+        subprocess.run([*cli, "import", COLLECTION, file.name, "--replace", "--image-shape=28x28", *ROBUST.split()],
+                       check=True)
 
 
 def search(cli: list[str], queries: Path, flags: str) -> list[list[int]]:
@@ -103,7 +104,9 @@ def run(arguments: argparse.Namespace) -> int:
     # Nothing is left on disk unless a folder is asked for.
     if not any(flag.startswith(("--data-dir", "--in-memory")) for flag in server_flags):
         server_flags = ["--in-memory", *server_flags]
-    with serving([str(arguments.bin / "robustnn-server"), *server_flags]) as (server, address):
+    # A later --http-listen takes its place.
+    server_flags = ["--http-listen=50080", *server_flags]
+    with serving([str(arguments.bin / "robustnn-server"), *server_flags]) as (server, address, log):
         cli = [os.path.join(os.path.relpath(arguments.bin), "robustnn"), "--server", address]
         images = fashion_mnist.images("train")[:arguments.points]
         load(cli, images)
@@ -111,6 +114,8 @@ def run(arguments: argparse.Namespace) -> int:
         print("\nIn another terminal, try:\n")
         for verb, *flags in (["search", "--limit", "3"], ["evaluate"]):
             print("  " + shlex.join([*cli, verb, COLLECTION, os.path.relpath(arguments.queries), *flags]))
+        if console := re.search(r"console and JSON on (\S+)", log):
+            print(f"\nOr paint your own damage in the console: {console[1]}")
         print(f"\nServing on {address}. Ctrl-C stops it.")
         return server.wait()
 

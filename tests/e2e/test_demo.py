@@ -21,7 +21,8 @@ POINTS = 2500
 
 def command(folder, *server_flags):
     return [sys.executable, REPOSITORY / "examples/demo.py", "--bin", binary("robustnn").parent,
-            "--queries", folder / "occluded.npy", f"--points={POINTS}", "--", "--metrics-listen=off", *server_flags]
+            "--queries", folder / "occluded.npy", f"--points={POINTS}", "--", "--metrics-listen=off",
+            "--http-listen=0", *server_flags]
 
 
 @pytest.fixture
@@ -67,6 +68,7 @@ def test_the_figures_are_true_and_the_suggested_commands_work(demo, tmp_path):
     assert printed == pytest.approx(percent_right(np.load(tmp_path / "occluded.npy")), abs=2)
     assert [query == first for query, first in re.findall(r"query: (.+?)   1\. (.+?)   2\.", output)] == [False, True]
     assert "\x1b" not in output
+    assert re.search(r"in the console: http://127.0.0.1:\d+/", output)
 
     suggested = re.findall(r"^  (\S*robustnn --server .*)$", output, re.MULTILINE)
     assert len(suggested) == 2
