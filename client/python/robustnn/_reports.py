@@ -1,0 +1,83 @@
+"""What the server reports about itself and its collections. The comments in proto/ describe the fields."""
+
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from ._messages import from_field
+from ._options import ELEMENT_TYPES, PROFILES
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Collection:
+    name: str
+    dimension: int
+    element_type: str
+    points: int
+    indexed_points: int
+    deleted_points: int
+    indexing: bool
+    indexing_progress: float
+    indexing_error: str
+    ignore: int
+    distance: dict[str, Any]
+    index: dict[str, Any]
+    guarantee: dict[str, Any]
+    coordinate_names: list[str]
+    image_shape: list[int]
+    aliases: list[str]
+    segments: int
+    embeddings: int
+    memory_bytes: int
+    damage: str
+
+
+@dataclass(frozen=True)
+class Server:
+    version: str
+    ready: bool
+    durable: bool
+    limits: dict[str, int]
+    memory_budget_bytes: int
+    memory_needed_bytes: int
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    bytes: int
+    unix_seconds: int
+
+
+@dataclass(frozen=True)
+class TunedSegment:
+    points: int
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Upserted:
+    rows: int
+    # How many of their ids the collection already had.
+    replaced: int
+
+
+def report(kind: type[T], *messages: Any, **values: Any) -> T:
+    """Takes each field that is not among `values` from the first message that has it."""
+    for field in fields(kind):
+        if field.name not in values:
+            values[field.name] = from_field(next(getattr(m, field.name) for m in messages if hasattr(m, field.name)))
+    return kind(**values)
+
+
+def _name(number: int, names: dict[str, int]) -> str:
+    """The first of the names is what an unspecified value means."""
+    return next((name for name in names if names[name] == number), next(iter(names)))
+
+
+def collection_report(message: Any) -> Collection:
+    settings = message.settings
+    return report(Collection, message, settings, element_type=_name(settings.element_type, ELEMENT_TYPES),
+                  index=from_field(settings.index) | {"profile": _name(settings.index.profile, PROFILES)})
