@@ -46,6 +46,7 @@ Record Details(const v1::Collection& collection) {
                     {"missing_gap", ValueIf(distance.has_missing_gap(), distance.missing_gap())},
                     {"min_overlap", MinOverlapOf(distance)},
                     {"names", ToValue(settings.coordinate_names())},
+                    {"image_shape", ImageShapeOf(settings)},
                     {"delta", settings.index().delta()},
                     {"profile", ProfileText(settings.index().profile())},
                     {"epsilon", ValueIf(settings.index().has_epsilon(), settings.index().epsilon())},

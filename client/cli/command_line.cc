@@ -11,6 +11,7 @@
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "client/cli/coordinate_flags.h"
+#include "client/cli/flag_adders.h"
 #include "client/cli/flag_values.h"
 #include "client/cpp/filter_json.h"
 #include "client/cpp/point_json.h"
@@ -22,39 +23,8 @@ namespace {
 // A probe must fail rather than hang.
 constexpr std::chrono::seconds kHealthTimeout(5);
 
-struct Flag {
-  const char* name;
-  const char* value;
-  const char* help;
-};
-
-// Adds a flag whose value goes through `parse` to `store`. CLI11's own conversions would read 010 as
-// octal and accept "nan".
-template <typename Parsed, typename Store>
-CLI::Option* Add(CLI::App& app, const Flag& flag, absl::StatusOr<Parsed> (*parse)(const std::string&), Store store) {
-  const auto convert = [name = flag.name, parse, store](const CLI::results_t& texts) {
-    for (const std::string& text : texts) {
-      const absl::StatusOr<Parsed> parsed = parse(text);
-      if (!parsed.ok()) throw CLI::ValidationError(name, std::string(parsed.status().message()));
-      store(*parsed);
-    }
-    return true;
-  };
-  return app.add_option(flag.name, CLI::callback_t(convert), flag.help)->type_name(flag.value);
-}
-
-template <typename Target>
-auto Into(Target& target) {
-  return [&target](const auto& value) { target = value; };
-}
-
 void AddCollection(CLI::App& verb, std::string& collection) {
   Add(verb, {"COLLECTION", "", "The collection's name"}, ParseUtf8, Into(collection))->required();
-}
-
-// A flag that may be repeated.
-CLI::Option* AddEach(CLI::App& verb, const Flag& flag, std::vector<std::string>& texts) {
-  return Add(verb, flag, ParseUtf8, [&texts](const std::string& text) { texts.push_back(text); })->take_all();
 }
 
 // Every remaining argument. Asking for ever more keeps them as typed: a list of CLI11's own would take
@@ -68,15 +38,6 @@ template <typename Store>
 CLI::Option* AddFilter(CLI::App& verb, Store store) {
   return Add(verb, {"--filter", "JSON", R"(Only points that match, such as '{"genre":"rock","year":{"gte":1990}}')"},
              client::ParseFilter, store);
-}
-
-CLI::Option* AddSwitch(CLI::App& verb, const char* name, bool& target, const char* help) {
-  return verb.add_flag_callback(name, [&target] { target = true; }, help);
-}
-
-template <typename Strings>
-auto AssignTo(Strings& target) {
-  return [&target](const std::vector<std::string>& names) { target.Assign(names.begin(), names.end()); };
 }
 
 void AddDistanceFlags(CLI::App& verb, v1::Distance& distance, Headers& headers) {
@@ -110,16 +71,52 @@ void AddDistanceFlags(CLI::App& verb, v1::Distance& distance, Headers& headers) 
   }
 }
 
+void AddFileFlags(CLI::App& verb, files::FileOptions& options) {
+  files::TableOptions& table = options.table;
+  const auto add_choice = [&](const char* name, auto& target, auto value, const char* help) {
+    return verb.add_flag_callback(name, [&target, value] { target = value; }, help);
+  };
+  for (CLI::Option* flag : {
+           AddEach(verb, {"--missing", "VALUE", "Stands for a missing value, as -200 may; may be repeated"},
+                   options.missing),
+           Add(verb, {"--file-format", "EXTENSION", "fvecs, fbin and so on, for a pipe or a file with another name"},
+               ParseFileFormat, Into(options.extension)),
+           Add(verb, {"--dataset", "NAME", "Of an HDF5 file (default: train for points, test for queries)"}, ParseUtf8,
+               Into(options.dataset)),
+           Add(verb, {"--encoding", "NAME", "Of text that is not UTF-8, such as windows-1252"}, ParseUtf8,
+               Into(options.encoding)),
+           Add(verb, {"--id-column", "COLUMN", "A table's ids, by name or number from 1 (default: the one called id)"},
+               ParseUtf8, Into(table.id_column)),
+           Add(verb, {"--columns", "A,B,3-9", "The coordinates (default: the columns of numbers)"}, ParseNameList,
+               Into(table.columns)),
+           Add(verb, {"--payload-columns", "A,B,3-9", "Payload, besides the columns of text"}, ParseNameList,
+               Into(table.payload_columns)),
+           Add(verb, {"--skip-columns", "A,B,3-9", "Columns to leave out"}, ParseNameList, Into(table.skip_columns)),
+           Add(verb, {"--skip-lines", "N", "Lines to pass over at the top of a table"}, ParseCount,
+               Into(table.skip_lines)),
+           Add(verb, {"--separator", "CHAR|tab|space", "What is between a table's cells"}, ParseSeparator,
+               Into(table.separator)),
+           add_choice("--header", table.header, true, "The table's first row names its columns"),
+           add_choice("--no-header", table.header, false, "It is a row like the others")->excludes("--header"),
+           add_choice("--decimal-comma", table.decimal_mark, ',', "1,234 has decimals, and 1.234 thousands"),
+           add_choice("--decimal-point", table.decimal_mark, '.', "1.234 has decimals, and 1,234 thousands")
+               ->excludes("--decimal-comma"),
+       }) {
+    flag->group("Reading FILE");
+  }
+}
+
 // What every verb that sends queries takes.
 template <typename QueryCommand>
 void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
   v1::SearchOptions& options = command.options;
   AddCollection(verb, command.collection);
-  verb.add_option("FILE", command.queries.file, "Queries: .npy, IDX or JSON Lines, plain or gzipped")
+  verb.add_option("FILE", command.queries.file, "Queries: CSV, .npy, JSON Lines, HDF5 and more; - for standard input")
       ->type_name("")
       ->required();
   Add(verb, {"--rows", "FIRST[:END]", "One row of FILE, or those from FIRST to before END, counting from 0"}, ParseRows,
       Into(command.queries.rows));
+  AddFileFlags(verb, command.queries.reading);
   AddDistanceFlags(verb, *options.mutable_distance(), command.headers);
   Add(verb, {"--limit", "N", "Results for each query (default 10)"}, ParseCount,
       [&](uint32_t limit) { options.set_limit(limit); });
@@ -158,10 +155,15 @@ void AddPlanFlags(CLI::App& verb, v1::SearchOptions& options) {
 void AddArguments(CLI::App& verb, ImportCommand& command) {
   v1::CollectionSettings& settings = command.settings;
   AddCollection(verb, command.collection);
-  verb.add_option("FILE", command.file, "Points: .npy, IDX or JSON Lines, plain or gzipped")->type_name("")->required();
+  verb.add_option("FILE", command.file, "Points: CSV, .npy, JSON Lines, HDF5 and more; - for standard input")
+      ->type_name("")
+      ->required();
+  AddFileFlags(verb, command.reading);
   AddDistanceFlags(verb, *settings.mutable_distance(), command.headers);
   Add(verb, {"--names", "FILE|A,B,...", "A name for each coordinate"}, ParseNames,
       AssignTo(*settings.mutable_coordinate_names()));
+  Add(verb, {"--image-shape", "HxW[xC]", "Lets the console draw points (default: from the array's axes)"},
+      ParseImageShape, AssignTo(*settings.mutable_image_shape()));
   AddSwitch(verb, "--standardize", command.standardize,
             "Weigh each column by 1 / its spread, for columns in different units")
       ->excludes("--weights");

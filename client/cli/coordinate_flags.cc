@@ -96,14 +96,21 @@ absl::StatusOr<std::vector<std::string>> ParseNames(const std::string& text) {
   return names;
 }
 
+absl::StatusOr<files::KnownCoordinates> CoordinatesOf(const client::Client& client, const std::string& collection) {
+  const absl::StatusOr<v1::Collection> state = client.DescribeCollection(collection);
+  if (absl::IsNotFound(state.status())) return files::KnownCoordinates();
+  RETURN_IF_ERROR(state.status());
+  const auto& names = state->settings().coordinate_names();
+  return files::KnownCoordinates{.dimension = state->settings().dimension(), .names = {names.begin(), names.end()}};
+}
+
 absl::Status FollowHeaders(const Headers& headers, const client::Client& client, const std::string& collection,
                            const google::protobuf::RepeatedPtrField<std::string>& new_names, v1::Distance& distance) {
   if (headers.costs.empty() && headers.weights.empty()) return absl::OkStatus();
   auto names = new_names;
   if (names.empty()) {
-    const absl::StatusOr<v1::Collection> state = client.DescribeCollection(collection);
-    if (!state.ok()) return absl::IsNotFound(state.status()) ? absl::OkStatus() : state.status();
-    names = state->settings().coordinate_names();
+    ASSIGN_OR_RETURN(const files::KnownCoordinates known, CoordinatesOf(client, collection));
+    names.Assign(known.names.begin(), known.names.end());
   }
   if (Reorders(headers.costs, names)) RETURN_IF_ERROR(NameValues(headers.costs, *distance.mutable_costs()));
   if (Reorders(headers.weights, names)) RETURN_IF_ERROR(NameValues(headers.weights, *distance.mutable_weights()));

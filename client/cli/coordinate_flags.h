@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cpp/client.h"
+#include "client/files/file_options.h"
 #include "robustnn/v1/distance.pb.h"
 
 // The values of flags that speak of coordinates. Lengths, ranges and unknown names are left to the server.
@@ -31,6 +32,9 @@ struct Headers {
   std::vector<std::string> costs;
   std::vector<std::string> weights;
 };
+
+// Those of `collection`, or none if it does not exist.
+absl::StatusOr<files::KnownCoordinates> CoordinatesOf(const client::Client& client, const std::string& collection);
 
 // Turns values into named ones where their header has coordinate names in another order, or only some.
 // The names are `new_names`, or else those of `collection` if it exists.

@@ -123,8 +123,38 @@ absl::StatusOr<Format> ParseFormat(const std::string& text) {
   return Expected("table, csv or json", text);
 }
 
+absl::StatusOr<char> ParseSeparator(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() == 1 && text != "\"" && !absl::ascii_isalnum(text[0])) return text[0];
+  return Expected("one character such as ';', tab or space", text);
+}
+
+absl::StatusOr<std::string> ParseFileFormat(const std::string& text) {
+  const std::string extension = text.substr(text.starts_with('.') ? 1 : 0);
+  for (const char* known : {"fvecs", "bvecs", "ivecs", "fbin", "u8bin", "i8bin", "ibin"}) {
+    if (extension == known) return extension;
+  }
+  return Expected("fvecs, bvecs, ivecs, fbin, u8bin, i8bin or ibin, since other formats are known by their content",
+                  text);
+}
+
+absl::StatusOr<std::vector<uint32_t>> ParseImageShape(const std::string& text) {
+  std::vector<uint32_t> shape;
+  for (const absl::string_view axis : absl::StrSplit(text, absl::ByAnyChar("xX,"))) {
+    shape.push_back(ParseCount(std::string(axis)).value_or(0));
+  }
+  if (IsImageShape(shape)) return shape;
+  return Expected("HEIGHTxWIDTH, or HEIGHTxWIDTHxCHANNELS with 1, 3 or 4 channels", text);
+}
+
+bool IsImageShape(const std::vector<uint32_t>& shape) {
+  const bool channels = shape.size() == 3 && (shape[2] == 1 || shape[2] == 3 || shape[2] == 4);
+  return (shape.size() == 2 || channels) && shape[0] > 0 && shape[1] > 0;
+}
+
 absl::StatusOr<std::string> ParseUtf8(const std::string& text) {
-  if (IsUtf8(text)) return text;
+  if (files::IsUtf8(text)) return text;
   return Expected("UTF-8 text", text);
 }
 
@@ -163,6 +193,10 @@ Value ToValue(const v1::PerCoordinate& numbers) {
 
 Value ToValue(const google::protobuf::RepeatedPtrField<std::string>& names) {
   return ValueIf(!names.empty(), Names(names.begin(), names.end()));
+}
+
+Value ImageShapeOf(const v1::CollectionSettings& settings) {
+  return ValueIf(!settings.image_shape().empty(), fmt::to_string(fmt::join(settings.image_shape(), "x")));
 }
 
 Value BudgetOf(const v1::Distance& distance) {

@@ -50,6 +50,12 @@ absl::StatusOr<std::vector<float>> ParseVector(const std::string& text);
 absl::StatusOr<v1::ElementType> ParseElementType(const std::string& text);
 absl::StatusOr<v1::Profile> ParseProfile(const std::string& text);
 absl::StatusOr<Format> ParseFormat(const std::string& text);
+// One character, "tab" or "space".
+absl::StatusOr<char> ParseSeparator(const std::string& text);
+// An extension such as "fvecs", with or without the dot.
+absl::StatusOr<std::string> ParseFileFormat(const std::string& text);
+// "28x28" or "32x32x3".
+absl::StatusOr<std::vector<uint32_t>> ParseImageShape(const std::string& text);
 absl::StatusOr<std::string> ParseUtf8(const std::string& text);
 // Not empty, as an unset shell variable would leave it.
 absl::StatusOr<std::string> ParsePath(const std::string& text);
@@ -57,6 +63,9 @@ absl::StatusOr<std::string> ParsePath(const std::string& text);
 std::string FirstKey(std::string_view lines);
 // That of a file, which must have one. No error shows it.
 absl::StatusOr<std::string> ReadKeyFile(const std::string& path);
+
+// Whether the axes could be a height, a width and perhaps channels.
+bool IsImageShape(const std::vector<uint32_t>& shape);
 
 // The reverse of ParseIgnore, ParseElementType and ParseProfile.
 std::string IgnoreText(const v1::Distance& distance);
@@ -66,6 +75,7 @@ std::string ProfileText(v1::Profile profile);
 // Settings for printing, with their defaults.
 Value ToValue(const v1::PerCoordinate& numbers);
 Value ToValue(const google::protobuf::RepeatedPtrField<std::string>& names);
+Value ImageShapeOf(const v1::CollectionSettings& settings);
 Value BudgetOf(const v1::Distance& distance);
 Value MinOverlapOf(const v1::Distance& distance);
 

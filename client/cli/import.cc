@@ -9,6 +9,7 @@
 #include "client/cli/batches.h"
 #include "client/cli/import_settings.h"
 #include "client/cli/progress.h"
+#include "client/cli/queries.h"
 #include "client/files/vector_file.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
@@ -138,6 +139,16 @@ class Importer {
   uint64_t points_before_ = 0;
 };
 
+// The headers of --costs and --weights may refer to the names in that of the file.
+absl::StatusOr<ImportCommand> WithHeadersFollowed(ImportCommand command, const client::Client& client,
+                                                  const files::VectorFileInfo& info) {
+  auto names = command.settings.coordinate_names();
+  if (names.empty()) names.Assign(info.names.begin(), info.names.end());
+  RETURN_IF_ERROR(
+      FollowHeaders(command.headers, client, command.collection, names, *command.settings.mutable_distance()));
+  return command;
+}
+
 absl::StatusOr<v1::Collection> AwaitIndex(const ImportCommand& command, const client::Client& client) {
   if (command.no_wait) return client.DescribeCollection(command.collection);
   Progress progress("Indexing");
@@ -148,11 +159,11 @@ absl::StatusOr<v1::Collection> AwaitIndex(const ImportCommand& command, const cl
 
 absl::Status Run(const ImportCommand& command, const client::Client& client, const Output& output) {
   const auto start = std::chrono::steady_clock::now();
-  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, files::OpenVectorFile(command.file));
-  const files::VectorFileInfo& info = reader->info();
-  Note(fmt::format("{}: {} of dimension {} ({}).", command.file,
-                   info.rows ? Counted(*info.rows, "vector", "vectors") : "vectors", info.dimension, info.format));
-  ASSIGN_OR_RETURN(const client::Upserted stored, Importer(command, client, *reader).Store());
+  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader,
+                   files::OpenVectorFile(command.file, command.reading));
+  NoteReading(command.file, reader->info());
+  ASSIGN_OR_RETURN(const ImportCommand completed, WithHeadersFollowed(command, client, reader->info()));
+  ASSIGN_OR_RETURN(const client::Upserted stored, Importer(completed, client, *reader).Store());
 
   const absl::StatusOr<v1::Collection> state = AwaitIndex(command, client);
   if (!state.ok()) {

@@ -9,6 +9,7 @@
 #include "client/cli/coordinate_flags.h"
 #include "client/cli/printer.h"
 #include "client/cpp/client.h"
+#include "client/files/file_options.h"
 
 namespace robustnn::cli {
 
@@ -16,6 +17,7 @@ namespace robustnn::cli {
 struct ImportCommand {
   std::string collection;
   std::string file;
+  files::FileOptions reading;
   // Only what flags have set. An existing collection must agree with it.
   v1::CollectionSettings settings;
   Headers headers;

@@ -40,6 +40,7 @@ std::vector<FlagValue> AsFlags(const v1::CollectionSettings& settings) {
        ValueIf(distance.has_missing_gap(), distance.missing_gap())},
       {"--min-overlap", distance.has_min_overlap(), MinOverlapOf(distance)},
       {"--names", !settings.coordinate_names().empty(), ToValue(settings.coordinate_names())},
+      {"--image-shape", !settings.image_shape().empty(), ImageShapeOf(settings)},
       {"--delta", index.has_delta(), index.delta()},
       {"--profile", index.profile() != v1::PROFILE_UNSPECIFIED, ProfileText(index.profile())},
       {"--epsilon", index.has_epsilon(), ValueIf(index.has_epsilon(), index.epsilon())},
@@ -68,6 +69,10 @@ absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command,
         fmt::format("--names has {} names for {} coordinates; if the first, {:?}, is a title or header, remove it",
                     names, info.dimension, settings.coordinate_names(0)));
   }
+  if (names == 0) settings.mutable_coordinate_names()->Assign(info.names.begin(), info.names.end());
+  if (settings.image_shape().empty() && IsImageShape(info.shape)) {
+    settings.mutable_image_shape()->Assign(info.shape.begin(), info.shape.end());
+  }
   settings.set_dimension(static_cast<uint32_t>(info.dimension));
   if (settings.element_type() == v1::ELEMENT_TYPE_UNSPECIFIED) {
     settings.set_element_type(info.holds_bytes ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32);
@@ -76,7 +81,7 @@ absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command,
     settings.mutable_index()->set_expected_points(info.rows.value_or(0));
   }
   if (command.standardize) {
-    ASSIGN_OR_RETURN(const std::vector<double> weights, StandardizingWeights(command.file));
+    ASSIGN_OR_RETURN(const std::vector<double> weights, StandardizingWeights(command.file, command.reading));
     settings.mutable_distance()->mutable_weights()->mutable_values()->Assign(weights.begin(), weights.end());
   }
   return settings;

@@ -30,9 +30,13 @@ void ReserveClosedStreams() {
 template <typename Verb>
 absl::Status Complete(Verb& command, const client::Client& client) {
   if constexpr (requires { command.settings; }) {
-    return FollowHeaders(command.headers, client, command.collection, command.settings.coordinate_names(),
-                         *command.settings.mutable_distance());
+    // --names takes the place of the file's header, so its columns go by their order.
+    if (command.settings.coordinate_names().empty()) {
+      command.reading.known_coordinates = [&] { return CoordinatesOf(client, command.collection); };
+    }
+    return absl::OkStatus();
   } else if constexpr (requires { command.options; }) {
+    command.queries.reading.known_coordinates = [&] { return CoordinatesOf(client, command.collection); };
     return FollowHeaders(command.headers, client, command.collection, {}, *command.options.mutable_distance());
   } else {
     return absl::OkStatus();

@@ -83,11 +83,19 @@ void Append(const VectorBatch& from, VectorBatch& to) {
 
 }  // namespace
 
+void NoteReading(const std::string& path, const VectorFileInfo& info) {
+  Note(fmt::format("{}: {} of dimension {} ({}).", path == "-" ? "standard input" : path,
+                   info.rows ? Counted(*info.rows, "vector", "vectors") : "vectors", info.dimension, info.format));
+  for (const std::string& note : info.notes) Note("  " + note);
+}
+
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenQueries(const QuerySource& source) {
   if (!source.vector.empty()) return std::make_unique<OneVectorReader>(source.vector);
   if (source.file.empty())
     return absl::InvalidArgumentError("give a FILE of queries, one query with --vector, or a point with --id");
-  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> file, files::OpenVectorFile(source.file));
+  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> file, files::OpenVectorFile(source.file, source.reading));
+  // The other formats leave nothing to interpret.
+  if (file->info().is_table) NoteReading(source.file, file->info());
   const size_t rows = file->info().rows.value_or(source.rows.end);
   if (source.rows.first >= rows) {
     return absl::InvalidArgumentError(

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/flag_values.h"
+#include "client/files/file_options.h"
 #include "client/files/vector_batch.h"
 #include "client/files/vector_reader.h"
 
@@ -17,9 +18,13 @@ namespace robustnn::cli {
 // Where a verb's queries come from: `vector` if it has values, or else `rows` of `file`.
 struct QuerySource {
   std::string file;
+  files::FileOptions reading = {.queries = true};
   RowRange rows;
   std::vector<float> vector;
 };
+
+// Says on standard error how the file was understood.
+void NoteReading(const std::string& path, const files::VectorFileInfo& info);
 
 // A reader of just those queries. A range that runs past the end of the file stops there.
 absl::StatusOr<std::unique_ptr<files::VectorReader>> OpenQueries(const QuerySource& source);

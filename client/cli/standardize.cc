@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <memory>
-#include <system_error>
 #include <variant>
 
 #include "client/cli/progress.h"
 #include "client/cli/queries.h"
+#include "client/files/input_file.h"
 #include "client/files/vector_file.h"
 #include "core/distance/distance.h"
 #include "core/runtime/status_macros.h"
@@ -38,12 +37,12 @@ std::vector<double> Column(const files::VectorBatch& batch, size_t column) {
   return values;
 }
 
-absl::StatusOr<files::VectorBatch> ReadSample(const std::string& path) {
-  if (std::error_code unreadable; !std::filesystem::is_regular_file(path, unreadable)) {
+absl::StatusOr<files::VectorBatch> ReadSample(const std::string& path, const files::FileOptions& options) {
+  if (files::IsPipe(path)) {
     return absl::InvalidArgumentError(
         fmt::format("--standardize reads {} twice, so it cannot be a pipe; save it to a file first", path));
   }
-  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, files::OpenVectorFile(path));
+  ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, files::OpenVectorFile(path, options));
   return ReadEvenSample(*reader, std::min(kSampleRows, kSampleValues / reader->info().dimension),
                         "rows to standardize");
 }
@@ -58,8 +57,8 @@ double RobustSpread(std::vector<double> values) {
   return Median(values);
 }
 
-absl::StatusOr<std::vector<double>> StandardizingWeights(const std::string& path) {
-  ASSIGN_OR_RETURN(const files::VectorBatch sample, ReadSample(path));
+absl::StatusOr<std::vector<double>> StandardizingWeights(const std::string& path, const files::FileOptions& options) {
+  ASSIGN_OR_RETURN(const files::VectorBatch sample, ReadSample(path, options));
   std::vector<double> weights(sample.dimension);
   size_t constant = 0;
   for (size_t column = 0; column < sample.dimension; ++column) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/files/file_options.h"
 
 namespace robustnn::cli {
 
@@ -16,7 +17,7 @@ double RobustSpread(std::vector<double> values);
 
 // 1 / RobustSpread for each column of an even sample of the file, or 1 where that is 0. Says so on
 // standard error.
-absl::StatusOr<std::vector<double>> StandardizingWeights(const std::string& path);
+absl::StatusOr<std::vector<double>> StandardizingWeights(const std::string& path, const files::FileOptions& options);
 
 }  // namespace robustnn::cli
 

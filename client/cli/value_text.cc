@@ -117,14 +117,6 @@ std::string CsvText(const Value& value) {
   return cell.find_first_of(",\"\r\n;\t") == std::string::npos ? cell : Quoted(cell);
 }
 
-bool IsUtf8(const std::string& text) {
-  try {
-    return !Json(text).dump().empty();
-  } catch (const Json::type_error&) {
-    return false;
-  }
-}
-
 std::string JsonText(const Record& record) {
   Json object = Json::object();
   for (const Field& field : record) object[std::string(field.name)] = std::visit(JsonWriter{}, field.value);

@@ -18,9 +18,6 @@ std::string TableText(const Value& value);
 // would run as a formula gets a leading apostrophe.
 std::string CsvText(const Value& value);
 
-// Whether `text` is UTF-8, as JSON and the strings of the API must be.
-bool IsUtf8(const std::string& text);
-
 // One JSON object on one line, with the fields in order. JSON has no infinite number, so that is the
 // string "Infinity" or "-Infinity", as in protobuf's JSON.
 std::string JsonText(const Record& record);

@@ -1,5 +1,6 @@
 #include "client/files/input_file.h"
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
@@ -16,13 +17,15 @@ namespace robustnn::files {
 namespace {
 
 constexpr unsigned kBufferBytes = 128 << 10;
+constexpr std::string_view kStandardInput = "-";
 
 }  // namespace
 
 InputFile::InputFile(std::string path, Handle handle) : path_(std::move(path)), handle_(std::move(handle)) {}
 
 absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
-  InputFile file(path, Handle(gzopen(path.c_str(), "rbe"), &gzclose));
+  InputFile file(
+      path, Handle(path == kStandardInput ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), &gzclose));
   if (file.handle_ == nullptr) return file.Error(std::generic_category().message(errno));
   gzbuffer(file.handle_.get(), kBufferBytes);
   return file;
@@ -63,15 +66,17 @@ absl::Status InputFile::Seek(uint64_t position) {
   return absl::OkStatus();
 }
 
-bool InputFile::IsPipe() const {
+bool IsPipe(const std::string& path) {
   std::error_code unreadable;
-  return !std::filesystem::is_regular_file(path_, unreadable);
+  return path == kStandardInput || !std::filesystem::is_regular_file(path, unreadable);
 }
+
+bool InputFile::IsPipe() const { return files::IsPipe(path_); }
 
 absl::StatusOr<std::optional<uint64_t>> InputFile::MeasureSize() const {
   std::error_code not_regular;
   const uint64_t stored_size = std::filesystem::file_size(path_, not_regular);
-  if (not_regular) return std::nullopt;
+  if (not_regular || IsPipe()) return std::nullopt;
   if (gzdirect(handle_.get()) != 0) return stored_size;
 
   ASSIGN_OR_RETURN(InputFile copy, Open(path_));
@@ -88,7 +93,7 @@ absl::Status InputFile::ExpectEnd() {
 }
 
 absl::Status InputFile::Error(std::string_view cause) const {
-  return absl::InvalidArgumentError(fmt::format("{}: {}", path_, cause));
+  return absl::InvalidArgumentError(fmt::format("{}: {}", path_ == kStandardInput ? "standard input" : path_, cause));
 }
 
 absl::StatusOr<size_t> InputFile::ReadUpTo(std::span<uint8_t> buffer) {

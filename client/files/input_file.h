@@ -19,6 +19,7 @@ namespace robustnn::files {
 // The bytes of a file or pipe, inflated if it is gzipped. Positions and sizes count inflated bytes.
 class InputFile {
  public:
+  // "-" is standard input.
   static absl::StatusOr<InputFile> Open(const std::string& path);
 
   // Up to `count` of the next bytes, which are left to be read.
@@ -52,6 +53,9 @@ class InputFile {
   Handle handle_;
   uint64_t position_ = 0;
 };
+
+// Whether `path` can be read only once.
+bool IsPipe(const std::string& path);
 
 }  // namespace robustnn::files
 

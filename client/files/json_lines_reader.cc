@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "client/cpp/point_json.h"
-#include "client/files/line_reader.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 
@@ -15,15 +14,43 @@ namespace {
 
 // For a line that was refused.
 const char* Advice(std::string_view line) {
-  const bool whole = line.starts_with('{') && line.ends_with('}') && line.find('\r') == std::string_view::npos;
-  if (!whole) return "; each line must be one whole object, ending in LF or CRLF";
+  const bool several = line.find("},{") != std::string_view::npos || line.find("}, {") != std::string_view::npos;
+  if (several || !line.starts_with('{') || !line.ends_with('}')) {
+    return "; each line must be one whole object, as jq -c '.[]' writes those of a JSON array";
+  }
   const bool bare_infinity = line.find("Infinity") < line.find("Infinity\"");
   return bare_infinity ? R"(; note that an infinite coordinate is written in quotes, as "Infinity")" : "";
 }
 
+// The next line that holds more than a remark or the brackets and commas of an array, without them. Empty at the end of
+// the file.
+absl::StatusOr<std::string_view> NextObject(LineReader& lines) {
+  while (true) {
+    ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines.Next());
+    if (!line) return std::string_view();
+    const std::string_view text = Trimmed(*line);
+    constexpr std::string_view kAround = "[], \t";
+    const size_t first = text.find_first_not_of(kAround);
+    if (first == std::string_view::npos || StartsAsRemark(text)) continue;
+    const std::string_view object = text.substr(first, text.find_last_not_of(kAround) + 1 - first);
+    return object.starts_with('{') && object.ends_with('}') ? object : text;
+  }
+}
+
+// Takes a pass over the file, so a pipe gives nothing.
+absl::StatusOr<std::optional<size_t>> CountObjects(LineReader& lines) {
+  if (lines.IsPipe()) return std::nullopt;
+  for (size_t count = 0;; ++count) {
+    ASSIGN_OR_RETURN(const std::string_view object, NextObject(lines));
+    if (!object.empty()) continue;
+    RETURN_IF_ERROR(lines.Rewind());
+    return count;
+  }
+}
+
 // Nothing at the end of the file.
 absl::StatusOr<std::optional<v1::Point>> ReadPoint(LineReader& lines) {
-  ASSIGN_OR_RETURN(const std::string_view line, lines.Next());
+  ASSIGN_OR_RETURN(const std::string_view line, NextObject(lines));
   if (line.empty()) return std::nullopt;
   absl::StatusOr<v1::Point> point = client::ParsePoint(line);
   if (point.ok()) return *std::move(point);
@@ -77,12 +104,12 @@ class JsonLinesReader final : public VectorReader {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(InputFile file) {
-  absl::Status empty = file.Error("the file is empty");
-  LineReader lines(std::move(file));
-  ASSIGN_OR_RETURN(const std::optional<size_t> rows, lines.Count());
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(LineReader lines) {
+  RETURN_IF_ERROR(lines.Rewind());
+  lines.Release();
+  ASSIGN_OR_RETURN(const std::optional<size_t> rows, CountObjects(lines));
   ASSIGN_OR_RETURN(std::optional<v1::Point> first, ReadPoint(lines));
-  if (!first) return empty;
+  if (!first) return lines.FileError("it has no points");
   return std::make_unique<JsonLinesReader>(std::move(lines), rows, *std::move(first));
 }
 

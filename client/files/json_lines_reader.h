@@ -4,14 +4,14 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "client/files/input_file.h"
+#include "client/files/line_reader.h"
 #include "client/files/vector_reader.h"
 
 namespace robustnn::files {
 
 // Reads a point from each line, in the form of client/cpp/point_json.h. The first decides the
-// dimension, and whether the points have ids.
-absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(InputFile file);
+// dimension, and whether the points have ids. The lines may also make up one JSON array.
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenJsonLinesReader(LineReader lines);
 
 }  // namespace robustnn::files
 

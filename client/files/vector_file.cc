@@ -1,50 +1,125 @@
 #include "client/files/vector_file.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
-#include "client/files/array_layout.h"
-#include "client/files/array_reader.h"
-#include "client/files/idx_header.h"
+#include "client/files/binary_formats.h"
+#include "client/files/cell_text.h"
 #include "client/files/input_file.h"
 #include "client/files/json_lines_reader.h"
 #include "client/files/line_reader.h"
-#include "client/files/npy_header.h"
+#include "client/files/table_reader.h"
 #include "core/runtime/status_macros.h"
 
 namespace robustnn::files {
 namespace {
 
-// Enough to tell the formats apart, after any blank lines.
+// Enough to tell the formats apart.
 constexpr size_t kMagicBytes = 256;
 
-std::string_view WhyUnreadable(std::string_view magic) {
+// Turns the numbers that stand for a missing value into NaN, for which bytes become floats.
+class MissingValueReader final : public VectorReader {
+ public:
+  MissingValueReader(std::unique_ptr<VectorReader> file, std::vector<float> markers)
+      : file_(std::move(file)), markers_(std::move(markers)), info_(file_->info()) {
+    info_.holds_bytes = false;
+  }
+
+  const VectorFileInfo& info() const override { return info_; }
+
+  absl::StatusOr<VectorBatch> Read(size_t max_rows) override {
+    ASSIGN_OR_RETURN(VectorBatch batch, file_->Read(max_rows));
+    if (const auto* bytes = std::get_if<std::vector<uint8_t>>(&batch.values)) {
+      batch.values = std::vector<float>(bytes->begin(), bytes->end());
+    }
+    for (const float marker : markers_) std::ranges::replace(std::get<std::vector<float>>(batch.values), marker, NAN);
+    return batch;
+  }
+
+ private:
+  const std::unique_ptr<VectorReader> file_;
+  const std::vector<float> markers_;
+  VectorFileInfo info_;
+};
+
+std::vector<float> NumbersAmong(const std::vector<std::string>& texts) {
+  std::vector<float> numbers;
+  std::string plain;
+  for (const std::string& text : texts) {
+    const char mark = text.find(',') == std::string::npos ? '.' : ',';
+    if (const auto number = NumberIn(text, {.decimal_mark = mark}, plain))
+      numbers.push_back(static_cast<float>(*number));
+  }
+  return numbers;
+}
+
+// Null unless it is a format that people often have, and that is not read.
+const char* WhyUnreadable(std::string_view magic) {
   if (magic.starts_with("PK\3\4")) {
-    return "this is a zip archive, such as .npz; unzip it and give one of its .npy files";
+    return "this is a zip archive; unzip an .npz and give one of its .npy files, or save a workbook as CSV";
   }
-  if (magic.starts_with("\xFF\xFE") || magic.starts_with("\xFE\xFF")) return "it is UTF-16; save it as UTF-8";
-  if (Trimmed(magic).starts_with('[')) {
-    return R"(this is a JSON array; give one {"vector":[...]} object on each line, as jq -c '.[]' writes them)";
+  if (magic.starts_with("\xD0\xCF\x11\xE0")) return "this is a workbook; save it as CSV";
+  if (magic.starts_with("PAR1\x15"))
+    return "this is Parquet; load it with pandas and the Python client, or save it as CSV";
+  return nullptr;
+}
+
+bool IsJson(std::string_view line) {
+  const size_t first = line.find_first_not_of("[ \t");
+  return first == std::string_view::npos || line[first] == '{' ||
+         (line.starts_with('[') && line.ends_with(']') && line.find(',') != std::string_view::npos);
+}
+
+// The first line that is not blank, passing over a few remarks. Empty if there is none.
+absl::StatusOr<std::string> TellingLine(LineReader& lines) {
+  // The rows of a table may all look like remarks.
+  constexpr size_t kMostRemarks = 100;
+  std::string telling;
+  while (telling.empty() || (StartsAsRemark(telling) && lines.line() < kMostRemarks)) {
+    ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines.Next());
+    if (!line) break;
+    if (!Trimmed(*line).empty()) telling = Trimmed(*line);
   }
-  return "unknown format; expected NumPy .npy, IDX or JSON Lines, plain or gzipped";
+  return telling;
+}
+
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenText(InputFile file, const FileOptions& options) {
+  ASSIGN_OR_RETURN(LineReader lines, LineReader::Open(std::move(file), options.encoding));
+  ASSIGN_OR_RETURN(const std::string first, TellingLine(lines));
+  if (first.empty()) return lines.FileError("the file is empty");
+  if (std::ranges::any_of(first, [](unsigned char byte) { return byte < '\t'; })) {
+    return lines.FileError(
+        "unknown format; give --file-format for .fvecs, .fbin and their kin under another name, or --encoding for "
+        "UTF-16 without a byte order mark");
+  }
+  return IsJson(first) ? OpenJsonLinesReader(std::move(lines)) : OpenTableReader(std::move(lines), options);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path) {
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path, const FileOptions& options) {
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   ASSIGN_OR_RETURN(const std::string magic, file.Peek(kMagicBytes));
-  if (IsNpy(magic) || IsIdx(magic)) {
-    ASSIGN_OR_RETURN(ArrayLayout layout, IsNpy(magic) ? ReadNpyHeader(file) : ReadIdxHeader(file));
-    return OpenArrayReader(std::move(file), std::move(layout));
+  const BinaryOptions binary = {.extension = options.extension, .dataset = options.dataset, .queries = options.queries};
+  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> reader, OpenBinary(file, magic, path, binary));
+  if (reader == nullptr) {
+    if (const char* cause = WhyUnreadable(magic)) return file.Error(cause);
+    ASSIGN_OR_RETURN(reader, OpenText(std::move(file), options));
   }
-  const std::string_view text = Trimmed(magic);
-  if (text.empty() || text.starts_with('{')) return OpenJsonLinesReader(std::move(file));
-  return file.Error(WhyUnreadable(magic));
+  // Ignoring these would store other coordinates than the user chose.
+  if (!reader->info().is_table && options.table != TableOptions()) {
+    return absl::InvalidArgumentError(path + " is not a table (" + reader->info().format +
+                                      "); leave out the flags for tables");
+  }
+  std::vector<float> markers = NumbersAmong(options.missing);
+  if (markers.empty()) return reader;
+  return std::make_unique<MissingValueReader>(std::move(reader), std::move(markers));
 }
 
-absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<VectorReader> reader, OpenVectorFile(path));
+absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path, const FileOptions& options) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<VectorReader> reader, OpenVectorFile(path, options));
   return reader->Read(reader->info().rows.value_or(SIZE_MAX));
 }
 

@@ -5,17 +5,18 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/files/file_options.h"
 #include "client/files/vector_batch.h"
 #include "client/files/vector_reader.h"
 
 namespace robustnn::files {
 
-// Opens a .npy, IDX or JSON Lines file, plain or gzipped, telling them apart by their first bytes. A
+// Opens a file in any of the formats of docs/files.md, plain or gzipped, or "-" for standard input. A
 // truncated array or damaged gzip data is refused here, before any row is delivered, unless it is a pipe.
-absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path);
+absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& path, const FileOptions& options = {});
 
 // Reads a whole file into memory.
-absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path);
+absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path, const FileOptions& options = {});
 
 }  // namespace robustnn::files
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/files/vector_batch.h"
@@ -23,6 +24,13 @@ struct VectorFileInfo {
   bool has_payloads = false;
   // How the file was understood, for the user: ".npy, float64".
   std::string format;
+  // The axes of one row, if the file tells them.
+  std::vector<uint32_t> shape;
+  bool is_table = false;
+  // What a header calls the coordinates, or empty.
+  std::vector<std::string> names;
+  // What else the user should know about the reading, as sentences.
+  std::vector<std::string> notes;
 };
 
 // Delivers a file's vectors in order, a batch at a time, so that the file may be larger than memory.

@@ -10,6 +10,7 @@ robustnn_test(client_test
     queries_test.cc
     recall_test.cc
     standardize_test.cc
+    table_test.cc
     vector_file_test.cc
   LIBRARIES robustnn_verbs rapidcheck fmt::fmt ZLIB::ZLIB)
 

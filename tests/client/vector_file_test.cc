@@ -1,8 +1,5 @@
 #include "client/files/vector_file.h"
 
-#include <unistd.h>
-#include <zlib.h>
-
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -17,6 +14,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "rapidcheck/gtest.h"
+#include "tests/client/temporary_file.h"
 
 namespace robustnn::files {
 namespace {
@@ -31,25 +29,6 @@ using Floats = std::vector<float>;
 
 // The same cases on every run, unless RC_PARAMS asks for others.
 [[maybe_unused]] const int kSeeded = setenv("RC_PARAMS", "seed=1 max_success=300", /*replace=*/0);
-
-// A file that is removed at the end of the test.
-class TemporaryFile {
- public:
-  explicit TemporaryFile(const std::string& content, bool gzipped = false) {
-    close(mkstemp(path_.data()));
-    gzFile file = gzopen(path_.c_str(), gzipped ? "wb" : "wbT");
-    gzwrite(file, content.data(), static_cast<unsigned>(content.size()));
-    gzclose(file);
-  }
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile() { unlink(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_ = ::testing::TempDir() + "vectors-XXXXXX";
-};
 
 std::string Gzip(const std::string& content) {
   const TemporaryFile file(content, /*gzipped=*/true);
@@ -117,7 +96,7 @@ TEST(VectorFileTest, NamesTheDoubleThatFloat32CannotHold) {
 
 TEST(VectorFileTest, RefusesWhatIsNotAnArrayOfVectors) {
   ExpectRefusedOnOpening("", "empty");
-  ExpectRefusedOnOpening("1,2,3\n", "unknown format");
+  ExpectRefusedOnOpening("\1\2\3\n", "unknown format");
   ExpectRefusedOnOpening("PK\3\4....", ".npz");
   ExpectRefusedOnOpening("\x93NUMPY\4\0\0\0"s, "version 4");
   ExpectRefusedOnOpening("\x93NUMPY\2\0\xff\xff\xff\xff"s, "header claims 4294967295 bytes");
@@ -226,8 +205,8 @@ TEST(JsonLinesTest, AnErrorGivesTheLine) {
   EXPECT_THAT(refusal(R"({"id":1,"vector":[1,-Infinity]})"), HasSubstr("written in quotes"));
   EXPECT_THAT(refusal(std::string(17 << 20, 'x')), HasSubstr("line 3: it is longer than"));
   ExpectRefusedOnOpening("\n \n", "empty");
-  ExpectRefusedOnOpening("[{\"vector\":[1]}]", "JSON array");
-  ExpectRefusedOnOpening("\xFF\xFE{\0"s, "UTF-16");
+  ExpectRefusedOnOpening(R"([{"vector":[1]},{"vector":[2]}])", "JSON array");
+  ExpectRefusedOnOpening("\xFF\xFE{\0}"s, "not UTF-16LE at byte 4");
 }
 
 }  // namespace
