@@ -116,7 +116,7 @@ def test_a_restart_is_waited_for_but_an_absent_server_is_not(connect, start_serv
     server = start_server()
     server.stop()
     server = start_server("--listen", server.address)
-    call = connect(server.address)
+    call = connect(server.address, retry_for=5)
     call("load", "c", np.eye(3))
     server.stop()
     with pytest.raises(robustnn.UnavailableError, match=f"cannot connect to {server.address}"):
@@ -181,3 +181,26 @@ def test_a_cancelled_upload_sends_no_more(scripted):
 
     scripted.script = [0.5]
     assert asyncio.run(upload()) == 0 and scripted.calls <= 3
+
+
+def test_an_async_client_keeps_to_its_event_loop(scripted):
+    async def use(client):
+        async with client:
+            await client.count("c")
+            await asyncio.to_thread(asyncio.run, client.count("c"))
+
+    with pytest.raises(robustnn.FailedPreconditionError, match="another event loop"):
+        asyncio.run(use(robustnn.AsyncClient(scripted.address)))
+
+
+def test_threads_share_a_client_through_a_full_queue(start_server):
+    server = start_server("--threads", "1", "--max-queue", "1", "--in-memory")
+    points = np.random.default_rng(0).normal(size=(1600, 64))
+
+    def store_and_find(rows):
+        client.load("c", points[rows], rows)
+        return client.search_batch("c", points[rows], limit=1).ids[:, 0].astype(int)
+
+    with robustnn.Client(server.address, batch_bytes=20_000, retry_for=60) as client, ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(store_and_find, np.split(np.arange(1600), 4)))
+    assert np.concatenate(found).tolist() == list(range(1600))

@@ -94,6 +94,7 @@ def test_bad_query(client, query, phrase):
     (["a"], "1 ids for 2"), (["a", ""], "0 bytes"), (["a", "x" * 513], "513 bytes"), ("ab", "a list"), (None, "ids"),
     (["a", None], "row 1"), (np.array([1.0, 2.0]), "row 0"), ([True, False], "row 0"), (["a", "\ud800"], "Unicode"),
     (pd.Series([1, None], dtype="Int64"), "row 1"), ([7, "7"], "'7' is given 2 times"), (np.array([7, 7]), "2 times"),
+    ({"a", "b"}, "order of the rows"),
 ])
 def test_bad_ids(client, ids, phrase):
     with refused(phrase):

@@ -19,6 +19,7 @@ from ._transport import Operation, Pending, Step, Transport
 _JOBS = frozenset({"SearchBatch", "Tune", "Delete", "DropCollection", "CreateSnapshot", "RestoreSnapshot"})
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
+_RECONNECT_SECONDS = 0.2
 # One being served, and one that has arrived behind it.
 _IN_FLIGHT = 2
 
@@ -94,7 +95,9 @@ class Session:
                 return response
             except grpc.RpcError as failure:
                 error = from_grpc(failure, self.transport.address)
-            if not never_connected(error):
+            if never_connected(error):
+                yield from self._reconnect()
+            else:
                 self._reached = True
                 if may_have_run(error):
                     on_doubt()
@@ -106,6 +109,14 @@ class Session:
             yield self.transport.sleep(random.SystemRandom().uniform(pause / 2, pause))
             pause = min(2 * pause, _LONGEST_PAUSE)
             attempt = self.transport.call(method, request, self._timeout(method))
+
+    def _reconnect(self) -> Operation[None]:
+        """gRPC 1.51 advances a connection only while a call waits, or else takes seconds to find a server again."""
+        try:
+            yield self.transport.await_connection(_RECONNECT_SECONDS)
+            self._reached = True
+        except grpc.RpcError as failure:
+            self._reached |= failure.code() != grpc.StatusCode.DEADLINE_EXCEEDED
 
     def _may_pass(self, method: str, error: RobustNNError) -> bool:
         # A full queue shares its code with the memory budget, a full disk and an oversized message.

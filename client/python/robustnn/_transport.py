@@ -105,6 +105,10 @@ class Transport:
         """The step that makes a whole call."""
         return partial(self._method(method), request, timeout=timeout, metadata=self._metadata)
 
+    def await_connection(self, seconds: float) -> Step:
+        """A harmless call that waits for a connection, rather than failing for want of one."""
+        return partial(self.call("DescribeServer", pb.DescribeServerRequest(), seconds), wait_for_ready=True)
+
     def start(self, method: str, request: Any, timeout: float | None) -> Pending:
         raise NotImplementedError
 
@@ -155,6 +159,8 @@ class BlockingTransport(Transport):
 
 
 class AsyncTransport(Transport):
+    _loop: asyncio.AbstractEventLoop | None = None
+
     def start(self, method: str, request: Any, timeout: float | None) -> Pending:
         call = self.call(method, request, timeout)()
         return Pending(lambda: call, call.cancel)
@@ -164,8 +170,11 @@ class AsyncTransport(Transport):
 
     async def run(self, operation: Operation[T]) -> T:
         # A channel belongs to the event loop that opens it, which need not exist when the client is made.
-        if self._channel is None and not self._closed:
+        if self._loop is None and not self._closed:
+            self._loop = asyncio.get_running_loop()
             self._open(grpc.aio)
+        if self._loop not in (None, asyncio.get_running_loop()):
+            raise FailedPreconditionError("this AsyncClient belongs to another event loop; make one for each")
         with closing(operation):
             try:
                 step = next(operation)

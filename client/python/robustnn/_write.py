@@ -58,6 +58,8 @@ def _table(data: VectorsLike, ids: IdsLike | str | None, payload: PayloadLike, f
         vectors = Vectors.of_columns(columns, _ADVICE)
     else:
         vectors = Vectors.of_rows(data, "the data")
+    if isinstance(ids, set | frozenset):
+        raise must_be("ids", "in the order of the rows, which a set is not", ids)
     checked = Ids(np.arange(len(vectors)) + first_id if ids is None else ids)
     if len(checked) != len(vectors):
         raise InvalidArgumentError(f"there are {len(checked)} ids for {len(vectors)} vectors")
