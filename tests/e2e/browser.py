@@ -36,7 +36,7 @@ def texts(driver: Any, selector: str) -> list[str]:
 def paint(driver: Any, *spots: tuple[float, float]) -> None:
     """Drags over the query, through spots given as shares of its width and height."""
     canvas = driver.find_element("css selector", "#editor canvas")
-    actions: Any = webdriver.ActionChains(driver, duration=0)
+    actions: Any = webdriver.ActionChains(driver, duration=0)  # type: ignore[no-untyped-call]
     for number, (across, down) in enumerate(spots):
         actions.move_to_element_with_offset(canvas, (across - 0.5) * canvas.size["width"],
                                             (down - 0.5) * canvas.size["height"])
