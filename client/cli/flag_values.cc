@@ -131,7 +131,7 @@ absl::StatusOr<char> ParseSeparator(const std::string& text) {
 }
 
 absl::StatusOr<std::string> ParseFileFormat(const std::string& text) {
-  const std::string extension = text.substr(text.starts_with('.') ? 1 : 0);
+  std::string extension = text.substr(text.starts_with('.') ? 1 : 0);
   for (const char* known : {"fvecs", "bvecs", "ivecs", "fbin", "u8bin", "i8bin", "ibin"}) {
     if (extension == known) return extension;
   }

@@ -29,6 +29,14 @@ std::string Listed(const std::vector<std::string>& items) {
                      items.size());
 }
 
+// Such a column often holds numbers that measure nothing.
+bool SoundsLikeLabel(const std::string& name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  const std::set<std::string_view> labels = {"class", "date", "day",       "id", "index",
+                                             "label", "time", "timestamp", "zip"};
+  return labels.contains(lower.substr(lower.find_last_of("_ ") + 1));
+}
+
 // Finds names as they are written, or else in another case.
 class NameIndex {
  public:
@@ -260,7 +268,7 @@ class Assigner {
     } else {
       Set(i, Role::kCoordinate);
       if (tally.numbers == 0) blank_.push_back(ShortLabel(i));
-      if (absl::AsciiStrToLower(names_[i]).ends_with("_id")) id_like_.push_back(ShortLabel(i));
+      if (SoundsLikeLabel(names_[i])) id_like_.push_back(ShortLabel(i));
     }
     return absl::OkStatus();
   }

@@ -41,8 +41,11 @@ std::string_view SeparatorName(char separator) {
 
 std::string FormatOf(const TableSample& sample, const TableColumns& table) {
   if (table.words) return sample.declared_rows ? "word2vec text" : "GloVe text";
-  return fmt::format("a table with {} between cells, {}and {} header", SeparatorName(sample.dialect.separator),
-                     table.style.decimal_mark == ',' ? "decimal commas " : "", sample.header.empty() ? "no" : "a");
+  const std::string cells = table.columns.size() == 1
+                                ? "one column"
+                                : fmt::format("{} between cells", SeparatorName(sample.dialect.separator));
+  return fmt::format("a table with {}{} and {} header", cells,
+                     table.style.decimal_mark == ',' ? ", decimal commas" : "", sample.header.empty() ? "no" : "a");
 }
 
 // A number such as 1,234 reads either way, so the other coordinates decide.
@@ -234,7 +237,9 @@ class TableReader final : public VectorReader {
     if (role == ColumnRole::kPayload) {
       AddField(table_.columns[column], cell, batch.payloads.back());
     } else if (cell.empty() || cell.size() > limits::kIdBytes) {
-      return Error(column, fmt::format("an id must have 1 to {} bytes, not {}", limits::kIdBytes, cell.size()));
+      return Error(column,
+                   fmt::format("an id must have 1 to {} bytes, not {}; give one, or remove a row that is no point",
+                               limits::kIdBytes, cell.size()));
     } else {
       batch.ids.emplace_back(cell);
     }

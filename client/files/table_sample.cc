@@ -1,6 +1,8 @@
 #include "client/files/table_sample.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -63,27 +65,47 @@ Dialect WithSeparator(char separator, Rows unquoted) {
   return {.separator = separator, .quotes = separator != ' ' || 2 * quoted > unquoted.size() || quoted_header};
 }
 
+// How well a separator splits a table. The first member counts the most.
+struct Fit {
+  size_t numbers = 0;
+  // Settles "1,5 2,5".
+  bool only_numbers = false;
+  bool splits = false;
+  // It finds numbers, and the same number of cells in most rows.
+  bool regular = false;
+
+  auto operator<=>(const Fit&) const = default;
+};
+
+Fit FitOf(Rows rows) {
+  const std::pair<size_t, size_t> usual = UsualWidth(rows);
+  const size_t width = usual.first;
+  const size_t fitting = std::ranges::count(rows, width, [](const SampleRow& row) { return row.cells.size(); });
+  return {.numbers = usual.second,
+          .only_numbers = !rows.empty() && std::ranges::count(rows.back().kinds, CellKind::kText) == 0,
+          .splits = width > 1,
+          .regular = usual.second > 0 && width > 1 && 4 * fitting >= 3 * rows.size()};
+}
+
 // The separator that sets the most numbers apart. The order settles ties, such as that of "a;1,5".
 absl::StatusOr<Dialect> ChooseDialect(LineReader& lines, const FileOptions& options) {
   std::vector<SampleRow> words;
   RETURN_IF_ERROR(ReadRows(lines, {.separator = ' ', .quotes = false}, options, kRowsForDialect, words));
   if (options.table.separator) return WithSeparator(*options.table.separator, words);
   Dialect best;
-  std::pair<size_t, bool> best_score;
+  Fit best_fit;
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     const Dialect dialect = WithSeparator(separator, words);
     std::vector<SampleRow> rows;
     // The wrong separator can leave a quote open. With the right one, the error comes again.
     ReadRows(lines, dialect, options, kRowsForDialect, rows).IgnoreError();
-    const auto [width, numbers] = UsualWidth(rows);
-    const std::pair score(numbers, width > 1);
-    if (score <= best_score) continue;
-    best = dialect;
-    best_score = score;
-    const bool every_row = std::ranges::all_of(Rows(rows).subspan(rows.size() / 4),
-                                               [&](const SampleRow& row) { return row.cells.size() == width; });
+    const Fit fit = FitOf(rows);
     // Text between tabs may well have numbers among its words or commas.
-    if (numbers > 0 && width > 1 && every_row && separator == '\t') break;
+    if (separator == '\t' && fit.regular) return dialect;
+    // So may other text, but not as many words in each row.
+    if (fit <= best_fit || (separator == ' ' && best_fit.regular && !fit.regular)) continue;
+    best = dialect;
+    best_fit = fit;
   }
   return best;
 }
@@ -208,6 +230,21 @@ class TopReader {
     return numbers.size() > 1 ? std::optional<int>(numbers[0]) : std::nullopt;
   }
 
+  // As the wavelengths above a spectrum do, and a row of so many numbers hardly ever by chance.
+  static bool Ascends(const SampleRow& row) {
+    constexpr size_t kFewest = 8;
+    std::vector<double> numbers;
+    for (const std::string& cell : row.cells) {
+      if (double number = 0; absl::SimpleAtod(cell, &number)) numbers.push_back(number);
+    }
+    return numbers.size() >= kFewest && std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
+  }
+
+  bool StartsWithHeading(const SampleRow& row) const {
+    const auto is_first = [&](std::string_view word) { return SameLetters(row.cells[0], word); };
+    return sample_.dialect.separator != ' ' && std::ranges::any_of(std::array{"name", "label", "sample"}, is_first);
+  }
+
   absl::StatusOr<bool> IsHeader(Rows rows) const {
     const SampleRow& row = rows[0];
     const auto is_id = [](const std::string& cell) { return SameLetters(cell, "id"); };
@@ -219,9 +256,10 @@ class TopReader {
     const bool numbered = (from == 0 || (from >= 1900 && from <= 2100)) && !CountsFrom(rows[1]);
     if (numbered && (some_names || (row.cells[0].empty() && !rows[1].cells[0].empty()))) return true;
     if (std::ranges::any_of(row.cells, is_id) && (numbered || sample_.dialect.separator != ' ')) return true;
-    if (!numbered && !some_names) return false;
+    const bool ascends = numbered || (Ascends(row) && !Ascends(rows[1]));
+    if (!ascends && !some_names && !StartsWithHeading(row)) return false;
     return lines_.FileError(fmt::format("line {} could be a header or a row, since {}; give --header or --no-header",
-                                        row.line, numbered ? "it counts up by one" : "it has both text and numbers"));
+                                        row.line, ascends ? "its numbers count up" : "it has both text and numbers"));
   }
 
   const LineReader& lines_;

@@ -66,10 +66,11 @@ const char* WhyUnreadable(std::string_view magic) {
   return nullptr;
 }
 
+// An array of anything counts, so that the error can say what JSON should look like. "[mV],[s]" is a header.
 bool IsJson(std::string_view line) {
   const size_t first = line.find_first_not_of("[ \t");
-  return first == std::string_view::npos || line[first] == '{' ||
-         (line.starts_with('[') && line.ends_with(']') && line.find(',') != std::string_view::npos);
+  if (first == std::string_view::npos || line[first] == '{') return true;
+  return line.starts_with('[') && (line[first] == '-' || IsDigits(line.substr(first, 1)));
 }
 
 // The first line that is not blank, passing over a few remarks. Empty if there is none.

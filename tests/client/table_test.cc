@@ -116,6 +116,9 @@ TEST(TableTest, ReadsWhatProgramsWrite) {
   EXPECT_EQ(Reading("# x y\n 1e0   2\n-3\t+4\n"), "x y|1 2|-3 4|");
   EXPECT_EQ(Reading("\"x\" \"y\"\n\"a b\" 1 2\n\"c\" 3 NA\n"), "x y|a b: 1 2|c: 3 nan|");
   EXPECT_EQ(Reading("x;y\n1.234;2,5\n"), "x y|1234 2.5|");
+  EXPECT_EQ(Reading("1,5 2,5\n3,5 4,5\n"), "|1.5 2.5|3.5 4.5|");
+  EXPECT_EQ(Reading("t,x\na 5 or 6 b,1\nc 3 4 5 6 d,2\n"), R"(x|1 {"t":"a 5 or 6 b"}|2 {"t":"c 3 4 5 6 d"}|)");
+  EXPECT_EQ(Reading("[mV],[s]\n1,2\n"), "[mV] [s]|1 2|");
   EXPECT_EQ(Reading("sep=;\nx\n1,5\n2\n"), "x|1.5|2|");
   EXPECT_EQ(Reading("x;y;;,,\n1.234,5;1e-60;;,\n−2;inf;;\n;;;,,\n"), "x y|1234.5 0|-2 inf|");
   EXPECT_EQ(Reading(std::string("\xFF\xFE\xE9\0\t\0y\0\r\0\n\0\x31\0\t\0\x32\0", 18)), "é y|1 2|");
@@ -134,6 +137,8 @@ TEST(TableTest, TheFirstWordOfWordVectorsIsTheIdWhateverItIs) {
 TEST(TableTest, RefusesWhatCouldBeMisread) {
   EXPECT_THAT(Reading("x,y\n1,2\n3,oops\n5,6\n"), HasSubstr(R"(line 3, column 2 ("y"): "oops" is not a number)"));
   EXPECT_THAT(Reading("1,oops\n3,4\n5,6\n"), HasSubstr("--header or --no-header"));
+  EXPECT_THAT(Reading("name,10,25\na,5,3\n"), HasSubstr("--header or --no-header"));
+  EXPECT_THAT(Reading("2,4,6,8,10,12,14,16\n3,1,4,1,5,9,2,6\n"), HasSubstr("--header or --no-header"));
   EXPECT_THAT(Reading("0,1,2\n5,3,4\n"), HasSubstr("--header or --no-header"));
   EXPECT_THAT(Reading("x,y\n\"1,234\",2\n"), HasSubstr("--decimal-comma or --decimal-point"));
   EXPECT_THAT(Reading("x;y\n1.234;2\n"), HasSubstr("--decimal-comma or --decimal-point"));

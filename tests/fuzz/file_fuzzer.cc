@@ -35,16 +35,16 @@ FileOptions OptionsFrom(uint8_t format, uint8_t flags) {
   return options;
 }
 
-// A file is refused, or gives just what its reader promised.
-void ReadAll(const std::string& path, const FileOptions& options) {
+// A file must be refused, or give just what its reader promised.
+bool ReadsSoundly(const std::string& path, const FileOptions& options) {
   const absl::StatusOr<std::unique_ptr<VectorReader>> reader = OpenVectorFile(path, options);
-  if (!reader.ok()) return Require(absl::IsInvalidArgument(reader.status()));
+  if (!reader.ok()) return absl::IsInvalidArgument(reader.status());
   const VectorFileInfo& info = (*reader)->info();
   Require(info.dimension > 0 && (info.names.empty() || info.names.size() == info.dimension));
   for (size_t rows = 0;;) {
     const absl::StatusOr<VectorBatch> batch = (*reader)->Read(7);
-    if (!batch.ok()) return Require(absl::IsInvalidArgument(batch.status()));
-    if (batch->rows() == 0) return Require(rows > 0 && info.rows == rows);
+    if (!batch.ok()) return absl::IsInvalidArgument(batch.status());
+    if (batch->rows() == 0) return rows > 0 && info.rows == rows;
     rows += batch->rows();
     Require(batch->dimension == info.dimension);
     Require(batch->ids.size() == (info.has_ids ? batch->rows() : 0));
@@ -57,10 +57,11 @@ void ReadAll(const std::string& path, const FileOptions& options) {
 }  // namespace robustnn::files
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  namespace files = robustnn::files;
   if (size < 2) return 0;
   const int file = memfd_create("input", 0);
-  robustnn::files::Require(write(file, data + 2, size - 2) == static_cast<ssize_t>(size - 2));
-  robustnn::files::ReadAll("/proc/self/fd/" + std::to_string(file), robustnn::files::OptionsFrom(data[0], data[1]));
+  files::Require(write(file, data + 2, size - 2) == static_cast<ssize_t>(size - 2));
+  files::Require(files::ReadsSoundly("/proc/self/fd/" + std::to_string(file), files::OptionsFrom(data[0], data[1])));
   close(file);
   return 0;
 }
