@@ -15,3 +15,7 @@ add_subdirectory(core)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+
+# A guide builds these against the installed package. This only gives the linter their compile commands.
+add_library(cpp_examples OBJECT EXCLUDE_FROM_ALL ../examples/cpp/embedded.cc ../examples/cpp/remote.cc)
+target_link_libraries(cpp_examples PRIVATE robustnn_client robustnn_storage)

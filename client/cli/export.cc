@@ -79,6 +79,12 @@ absl::StatusOr<uint64_t> WriteFile(const ExportCommand& command, const client::C
 }  // namespace
 
 absl::Status Run(const ExportCommand& command, const client::Client& client, const Output& output) {
+  ASSIGN_OR_RETURN(const v1::Collection state, client.DescribeCollection(command.collection));
+  if (!state.settings().coordinate_names().empty()) {
+    Note(
+        "The coordinates' names are settings, and are not exported. Give import those that describe shows, with "
+        "--names.");
+  }
   // A summary there would pass for a point.
   if (command.file == "-" || command.file == "/dev/stdout") {
     if (output.format == Format::kCsv)

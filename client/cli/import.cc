@@ -46,6 +46,7 @@ class Importer {
     absl::Status status = SendRows();
     // If the file is at fault, the batches on their way are still sound. If one fails, its error is the earlier.
     if (absl::Status sent = uploader_.Finish(); !sent.ok()) status = std::move(sent);
+    if (created_ && uploader_.stored().replaced > 0) Note("Some rows repeat an id, and only the last of each is kept.");
     if (status.ok()) return uploader_.stored();
     return absl::Status(status.code(), fmt::format("{}\n{}", std::string(status.message()), Settle(status)));
   }
@@ -76,6 +77,10 @@ class Importer {
       if (!info_.rows) RETURN_IF_ERROR(CheckNumbersAreFree(first, first + batch.rows()));
       for (std::string& id : batch.ids) id.insert(0, command_.id_prefix);
       if (!info_.has_ids) batch.ids = NumberedIds(first, first + batch.rows());
+      if (info_.ids_are_index && !command_.replace && points_before_ > 0) {
+        RETURN_IF_ERROR(
+            CheckAreFree(batch.ids, "the file's ids are its unnamed first column", "or another --id-column"));
+      }
       RETURN_IF_ERROR(uploader_.Add({.ids = batch.ids, .vectors = View(batch), .payloads = batch.payloads}));
       first += batch.rows();
       progress.Update(first, info_.rows);
@@ -92,19 +97,24 @@ class Importer {
   absl::Status CheckNumbersAreFree(size_t first_row, size_t end_row) const {
     if (info_.has_ids || command_.replace || points_before_ == 0) return absl::OkStatus();
     constexpr size_t kIdsPerCall = 50'000;
+    const std::string advice = fmt::format("or an unused range such as --first-id {}", points_before_);
+    for (size_t row = first_row; row < end_row; row += kIdsPerCall) {
+      RETURN_IF_ERROR(CheckAreFree(NumberedIds(row, std::min(row + kIdsPerCall, end_row)),
+                                   "the file has no ids, so its rows are numbered", advice));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckAreFree(std::span<const std::string> ids, std::string_view origin, std::string_view advice) const {
     v1::ReadOptions only_ids;
     only_ids.set_omit_vectors(true);
     only_ids.set_omit_payloads(true);
-    for (size_t row = first_row; row < end_row; row += kIdsPerCall) {
-      const std::vector<std::string> ids = NumberedIds(row, std::min(row + kIdsPerCall, end_row));
-      ASSIGN_OR_RETURN(const v1::GetResponse found, client_.Get(command_.collection, ids, only_ids));
-      if (found.points().empty()) continue;
-      return absl::AlreadyExistsError(fmt::format(
-          "the file has no ids, so its rows are numbered, and '{}' already has a point {:?}\nAdd the rows with "
-          "--id-prefix TEXT or an unused range such as --first-id {}, or overwrite those points with --replace.",
-          command_.collection, found.points(0).id(), points_before_));
-    }
-    return absl::OkStatus();
+    ASSIGN_OR_RETURN(const v1::GetResponse found, client_.Get(command_.collection, ids, only_ids));
+    if (found.points().empty()) return absl::OkStatus();
+    return absl::AlreadyExistsError(
+        fmt::format("{}, and '{}' already has a point {:?}\nAdd the rows with --id-prefix TEXT {}, or overwrite those "
+                    "points with --replace.",
+                    origin, command_.collection, found.points(0).id(), advice));
   }
 
   // Takes back a collection that was created for nothing, and says what the failure left behind.

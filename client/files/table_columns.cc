@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -228,6 +229,7 @@ class Assigner {
     if (!sample_.header.empty()) {
       // The index of a data frame.
       Set(first, table_.Has(Role::kId) || !IsDistinct(first) ? Role::kSkipped : Role::kId);
+      table_.ids_are_index = columns_[first].role == Role::kId;
     } else if (!table_.Has(Role::kId) && (sample_.declared_rows || tallies_[first].IsText())) {
       const bool spaced = sample_.dialect.separator == ' ';
       const auto is_joined = [](const std::string& cell) {
@@ -330,9 +332,22 @@ class Assigner {
     return names_[i].empty() ? fmt::format("column {}", i + 1) : Shown(names_[i]);
   }
 
+  // A numeric filter would miss them.
+  std::string NumbersAsText(size_t i) const {
+    const bool text = columns_[i].role == Role::kPayload && columns_[i].payload_type == PayloadType::kString;
+    return text && tallies_[i].numbers > 0 ? " (kept as text)" : "";
+  }
+
   void Summarize() {
     std::map<Role, std::vector<std::string>> labels;
-    for (size_t i = 0; i < columns_.size(); ++i) labels[columns_[i].role].push_back(ShortLabel(i));
+    std::vector<size_t> order(columns_.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!matched_) std::ranges::stable_sort(order, {}, [&](size_t i) { return columns_[i].coordinate; });
+    for (const size_t i : order) labels[columns_[i].role].push_back(ShortLabel(i) + NumbersAsText(i));
+    if (!matched_ && known_.dimension > 0 && !sample_.header.empty()) {
+      warnings_.emplace_back(
+          "The columns are taken in order, and not matched to the collection's coordinates by name.");
+    }
     const auto note = [&](std::string_view what, const std::vector<std::string>& items) {
       if (!items.empty()) table_.notes.push_back(fmt::format("{}: {}.", what, Listed(items)));
     };

@@ -42,6 +42,8 @@ struct TableColumns {
   std::vector<std::string> names;
   // Left to the caller, since it depends on which columns are coordinates.
   NumberStyle style;
+  // Whether the ids are a data frame's index, which nobody named as ids.
+  bool ids_are_index = false;
   // Whether this is GloVe or word2vec text.
   bool words = false;
   // Sentences that tell the user all this.

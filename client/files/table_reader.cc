@@ -104,6 +104,7 @@ class TableReader final : public VectorReader {
               .has_payloads = table_.Has(ColumnRole::kPayload),
               .format = FormatOf(sample, table_),
               .is_table = true,
+              .ids_are_index = table_.ids_are_index,
               .names = table_.names,
               .notes = table_.notes} {
     for (size_t i = 0; i < table_.columns.size(); ++i) {

@@ -27,6 +27,8 @@ struct VectorFileInfo {
   // The axes of one row, if the file tells them.
   std::vector<uint32_t> shape;
   bool is_table = false;
+  // Whether the ids are only a data frame's index, which every such file is likely to repeat.
+  bool ids_are_index = false;
   // What a header calls the coordinates, or empty.
   std::vector<std::string> names;
   // What else the user should know about the reading, as sentences.

@@ -43,6 +43,7 @@ absl::Status WriteSnapshot(const Schema& schema, const Contents& contents, std::
                            const Cancellation& cancellation) {
   cereal::BinaryOutputArchive archive(out);
   std::vector<std::string> tunings;
+  tunings.reserve(contents.tunings.size());
   for (const auto& [slot, tuning] : contents.tunings) tunings.push_back(EncodeTuning(*tuning));
   archive(kMark, kFormatVersion, EncodeSettings(schema.settings), tunings);
   PointBatch batch = schema.EmptyBatch();

@@ -19,7 +19,7 @@ IdColumn::IdColumn(std::vector<std::string> ids) : ids_(std::move(ids)), rows_(0
 size_t IdColumn::BytesFor(const std::string& id) {
   // The hash table at its emptiest, and the order.
   constexpr size_t kLookupBytes = 16;
-  return sizeof id + HeapBytes(id) + kLookupBytes;
+  return sizeof(std::string) + HeapBytes(id) + kLookupBytes;
 }
 
 std::span<const uint32_t> IdColumn::RowsAfter(std::string_view after) const {

@@ -20,8 +20,8 @@ struct Before {
 
 // How many of `values` lie below `bound`, counting an equal one if `or_equal`.
 size_t Rank(const std::vector<Scalar>& values, const Scalar& bound, bool or_equal) {
-  return (or_equal ? std::upper_bound(values.begin(), values.end(), bound, Before())
-                   : std::lower_bound(values.begin(), values.end(), bound, Before())) -
+  return (or_equal ? std::ranges::upper_bound(values, bound, Before())
+                   : std::ranges::lower_bound(values, bound, Before())) -
          values.begin();
 }
 

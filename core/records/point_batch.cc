@@ -28,7 +28,7 @@ void AppendAs(ElementType type, VectorsView vector, std::string& data) {
 }  // namespace
 
 size_t PointBatch::Add(std::string id, VectorsView vector, EncodedPayload payload) {
-  const size_t bytes = sizeof id + id.size() + vectors().row_bytes() + sizeof payload + payload.size();
+  const size_t bytes = (2 * sizeof(std::string)) + id.size() + vectors().row_bytes() + payload.size();
   ids.push_back(std::move(id));
   payloads.push_back(std::move(payload));
   if (dimension > 0) AppendAs(type, vector, data);

@@ -116,7 +116,8 @@ class Upload {
     CheckSize(received_);
     if (method_.ok()) {
       counted_ += part.size();
-      if ((held_ += part.size()) > most_held_) Refuse("too many requests are arriving at once; retry after a pause");
+      held_ += part.size();
+      if (held_ > most_held_) Refuse("too many requests are arriving at once; retry after a pause");
     }
     if (method_.ok()) body_.append(part);
     return received_ <= 4 * dispatcher_.backend().message_bytes;

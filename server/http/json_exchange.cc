@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "core/runtime/refusal.h"
+#include "core/runtime/status_macros.h"
 #include "google/protobuf/util/json_util.h"
 #include "server/printable.h"
 
@@ -15,6 +16,31 @@ namespace {
 constexpr size_t kObjectBytes = 400;
 constexpr size_t kStringBytes = 64;
 constexpr size_t kNumberBytes = 24;
+
+// Protobuf's parser drops a null from a list, reads one in a map as 0, and flattens nested lists. A filter
+// list that loses its only entry matches every point. The parser also takes single quotes.
+absl::Status CheckNothingIsLost(std::string_view text) {
+  char quote = 0;
+  std::string open;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char mark = text[i];
+    if (quote != 0) {
+      i += mark == '\\' ? 1 : 0;
+      if (mark == quote) quote = 0;
+    } else if (mark == '"' || mark == '\'') {
+      quote = mark;
+    } else if (mark == 'n' && text.substr(i).starts_with("null")) {
+      return Invalid(R"(the body has null at byte {}; leave a field out, and write "NaN" for a missing value)", i);
+    } else if (mark == '[' && open.ends_with('[')) {
+      return Invalid("the body has a list directly inside a list at byte {}; no field takes that", i);
+    } else if (mark == '[' || mark == '{') {
+      open += mark;
+    } else if ((mark == ']' || mark == '}') && !open.empty()) {
+      open.pop_back();
+    }
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -28,6 +54,7 @@ absl::StatusOr<size_t> JsonExchange::Weigh(const google::protobuf::Descriptor& /
 absl::Status JsonExchange::Parse(google::protobuf::Message& request) {
   const std::string text = std::move(request_);
   if (text.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckNothingIsLost(text));
   const auto parsed = google::protobuf::util::JsonStringToMessage(text, &request);
   if (parsed.ok()) return absl::OkStatus();
   return Invalid("the body is not a {} in JSON: {}", request.GetDescriptor()->name(),

@@ -70,7 +70,7 @@ class LiveCollection {
 
   void MeasureTrickle() {
     const std::jthread writer([&](const std::stop_token& stop) {
-      std::mt19937_64 random(1);
+      std::mt19937_64 random(points_);
       for (auto turn = Clock::now(); !stop.stop_requested();
            turn += std::chrono::microseconds(1'000'000 / kUpsertsPerSecond)) {
         std::this_thread::sleep_until(turn);

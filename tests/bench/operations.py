@@ -61,7 +61,8 @@ def _overload(server: ServerProcess, queries: Rows, seconds: float) -> dict[str,
     refused = taken.get(grpc.StatusCode.RESOURCE_EXHAUSTED.name, [])
     return {
         "Calls a second: can serve, offered": f"{capacity:,.0f}, {_OVERLOAD * capacity:,.0f}",
-        "Outcomes": ", ".join(f"{len(first_half.get(code, [])) + len(calls):,} {code}" for code, calls in taken.items()),
+        "Outcomes":
+            ", ".join(f"{len(first_half.get(code, [])) + len(calls):,} {code}" for code, calls in taken.items()),
         "Milliseconds to refuse: median, 99th percentile":
             ", ".join(f"{1000 * np.percentile(refused, rank):.1f}" for rank in (50, 99)) if refused else "none refused",
         "Resident MiB: before, midway, after": f"{before:,.0f}, {midway:,.0f}, {resident_mebibytes(server):,.0f}",

@@ -75,6 +75,14 @@ def test_ids_in_a_file_replace_and_are_counted(cli: Cli) -> None:
     assert "its own ids" in cli.refusal("import", "c", "points.jsonl", "--first-id", "5")
 
 
+def test_the_index_of_a_second_data_frame_overwrites_only_when_asked(cli: Cli) -> None:
+    (cli.folder / "frame.csv").write_text(",a,b\n0,1,2\n1,3,4\n")
+    cli.run("import", "c", "frame.csv")
+    assert "unnamed first column" in cli.refusal("import", "c", "frame.csv")
+    assert cli.json("import", "c", "frame.csv", "--id-prefix", "later-")["points"] == 4
+    assert cli.json("import", "c", "frame.csv", "--replace")["replaced"] == 2
+
+
 def test_a_bad_line_says_what_was_stored(cli: Cli) -> None:
     (cli.folder / "cut.jsonl").write_text('{"vector":[1]}\n' * 2500 + '{"vec')
     message = cli.refusal("import", "c", "cut.jsonl")

@@ -83,7 +83,8 @@ def test_the_figures_are_true_and_the_suggested_commands_work(demo, tmp_path):
 
 def test_a_data_folder_may_hold_an_earlier_run(server, tmp_path):
     cli = Cli(server.address, tmp_path)
-    cli.run("import", "demo", cli.save("some.npy", fashion_mnist.images("t10k")[:5]), "--ignore", "144")
+    cli.run("import", "demo", cli.save("some.npy", fashion_mnist.images("t10k")[:5]), "--ignore", "144",
+            "--image-shape", "28x28")
     server.stop()
     again = command(tmp_path, "--listen", "127.0.0.1:0", "--data-dir", server.data_dir)
     again[again.index(f"--points={POINTS}")] = "--points=50"

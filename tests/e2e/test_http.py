@@ -87,7 +87,7 @@ def test_payload_columns(server):
 def test_bad_bodies_are_refused_and_counted(server):
     nested = '{"collection":"c","filter":' + '{"all":{"filters":[' * 3000 + "]}}" * 3000 + "}"
     for body, phrase in [('{"colection": "c"}', "colection"), ("{", "CountRequest"), (b'{"collection": "\xff"}', "UTF-8"),
-                         (nested, "CountRequest"), ('{"collection":' + "[" * 100_000, "CountRequest")]:
+                         (nested, "CountRequest"), ('{"collection":' + "[" * 100_000, "inside a list")]:
         status, reply = call(server, "Count", body)
         assert status == 400 and phrase in reply["message"], reply
     assert server.metrics()['robustnn_requests_total{code="INVALID_ARGUMENT",method="Count"}'] == 5
@@ -98,6 +98,16 @@ def test_bad_bodies_are_refused_and_counted(server):
         at = chance.randrange(len(valid))
         body = valid[:at] + chance.choice(["", "{", "}", "[", "]", '"', "\\", "null", "-1e999"]) + valid[at + 1:]
         assert call(server, "Search", body)[0] in (200, 400, 404)
+
+
+def test_what_the_parser_would_drop_is_refused(server):
+    for method, body in [("Delete", {"filter": {"all": {"filters": [None]}}}),
+                         ("Search", {"query": {"named": {"0": 1, "1": None}}}),
+                         ("Search", {"query": {"values": [1, 2, None, 1, 5]}}),
+                         ("Search", {"query": {"values": [[1, 2], [1, 5]]}})]:
+        assert call(server, method, {"collection": "c"} | body)[0] == 400
+    assert call(server, "Count", {"collection": "c", "filter": {"exclude_ids": {"ids": ["\\", "'\"[[null"]}}}) == (
+        200, {"count": "3"})
 
 
 def test_large_bodies_are_refused(server):

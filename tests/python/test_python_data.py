@@ -80,13 +80,26 @@ def test_payload_columns(client):
 def test_frames_are_matched_by_name(client):
     assert client.load("c", pd.DataFrame({"a": [0, 10], "b": [5, 0]})).coordinate_names == ["a", "b"]
     assert client.upsert("c", pd.DataFrame({"b": [7, 0], "a": [20, 10]}), [2, 1]) == robustnn.Upserted(2, 1)
-    client.upsert("c", pd.DataFrame({"b": [99]}), [3])
+    with pytest.raises(robustnn.InvalidArgumentError, match=r"no column for \['a'\]"):
+        client.upsert("c", pd.DataFrame({"b": [99]}), [3])
+    client.upsert("c", pd.DataFrame({"b": [99], "a": [NAN]}), [3])
     assert_array_equal(client.get("c", [2, 3]).vectors, [[20, 7], [NAN, 99]])
     queries = pd.DataFrame({"note": ["x", "y"], "b": [7, 5], "a": [20, 0]})
     frame = client.search_batch("c", queries, limit=1).to_frame()
     assert frame.values.tolist() == [[0, 0, "2", 0, 2], [1, 0, "0", 0, 2]]
     for query in [queries.iloc[0], queries.iloc[:1], {"a": 20}, {"b": 7, "a": None}, {1: 7}, [[20, 7]]]:
         assert client.search("c", query, limit=1).to_frame()["id"].tolist() == ["2"]
+
+
+def test_what_a_frame_might_not_mean_is_refused_or_warned_of(client):
+    for frame in [pd.DataFrame({"ID": [7], "a": [1]}), pd.DataFrame({"id": [7], "a": [1]}).set_index("id")]:
+        with pytest.raises(robustnn.InvalidArgumentError, match="pass ids="):
+            client.load("c", frame)
+    with pytest.raises(robustnn.InvalidArgumentError, match="range of float32"):
+        client.load("c", [[1e300]])
+    assert client.list_collections() == []
+    with pytest.warns(UserWarning, match="taken in order"):
+        client.load("c", pd.DataFrame({2021: [1], 2020: [2]}))
 
 
 def test_row_numbers_never_overwrite_unasked(client):

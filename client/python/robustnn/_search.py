@@ -28,7 +28,7 @@ _EXPLAINED_COORDINATES_PER_CALL = 100_000
 def _queries(session: Session, collection: str, queries: Any) -> Operation[Vectors]:
     if is_frame(queries) or isinstance(queries, dict):
         settings = yield from settings_of(session, collection)
-        return by_name(columns_of(queries), settings, "", allow_extra=True)
+        return by_name(columns_of(queries), settings, "", is_query=True)
     return Vectors.of_rows(queries, "the queries")
 
 

@@ -1,5 +1,6 @@
 """Vectors as callers give them, and as they travel."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -112,18 +113,24 @@ class Vectors:
         packed.data = np.ascontiguousarray(array).tobytes()
 
 
-def by_name(columns: Mapping[str, Any], settings: Any, advice: str, allow_extra: bool) -> Vectors:
-    """Columns in the order of a collection's coordinates. Those that have no column are missing."""
+def by_name(columns: Mapping[str, Any], settings: Any, advice: str, is_query: bool) -> Vectors:
+    """Columns in the order of a collection's coordinates. In a query, those that have no column are missing."""
     names = list(settings.coordinate_names)
     if not names and len(columns) == settings.dimension and set(columns) != set(map(str, range(len(columns)))):
+        warnings.warn(f"the collection's coordinates have no names, so the columns {_some(list(columns))} are taken in "
+                      "order; in a query with fewer, numbers mean places from 0", stacklevel=2)
         return Vectors.of_columns(columns, advice)
     places = {str(place): place for place in range(settings.dimension)} | dict(zip(names, range(len(names))))
     known = {places[label]: label for label in columns if label in places}
     unknown = [label for label in columns if known.get(places.get(label, -1)) != label]
     # With every coordinate present, a further column cannot be a misspelling of one.
-    if not known or (unknown and not (allow_extra and len(known) == settings.dimension)):
+    if not known or (unknown and not (is_query and len(known) == settings.dimension)):
         has = f"the coordinates {_some(names)}" if names else f"{settings.dimension} coordinates without names"
         raise InvalidArgumentError(f"the collection has {has}, which the columns {_some(unknown)} do not match{advice}")
+    if not is_query and len(known) < settings.dimension:
+        lacking = [names[place] if names else str(place) for place in range(settings.dimension) if place not in known]
+        raise InvalidArgumentError(f"the data has no column for {_some(lacking)}, and a point is replaced whole; "
+                                   "give NaN where a value is missing")
     rows = len(next(iter(columns.values())))
     absent = np.full(rows, np.nan, _FLOAT32)
     return Vectors.of_columns({known.get(place, str(place)): columns[known[place]] if place in known else absent

@@ -43,6 +43,14 @@ def _take(columns: dict[str, Any], names: list[str]) -> dict[str, Any]:
     return {name: columns[name] for name in names}
 
 
+def _check_no_ids(labels: list[str]) -> None:
+    # The second is what pandas calls an index that it saved and read back.
+    for label in labels:
+        if label.lower() in ("id", "unnamed: 0"):
+            raise InvalidArgumentError(f"the frame has {label!r}, but its rows would be numbered; pass ids={label!r}, "
+                                       "or ids=frame.index, or leave that column out")
+
+
 def _table(data: VectorsLike, ids: IdsLike | str | None, payload: PayloadLike, first_id: int = 0) -> _Table:
     columns = {}
     if is_frame(data):
@@ -54,6 +62,8 @@ def _table(data: VectorsLike, ids: IdsLike | str | None, payload: PayloadLike, f
         if isinstance(payload, str) or (isinstance(payload, list | tuple) and set(map(type, payload)) <= {str}):
             payload = _take(every, as_list(payload))
             taken += payload
+        if ids is None:
+            _check_no_ids([*(name for name in every if name not in taken), str(data.index.name)])
         columns = {name: column for name, column in every.items() if name not in taken}
         vectors = Vectors.of_columns(columns, _ADVICE)
     else:
@@ -88,7 +98,7 @@ def _upload(session: Session, collection: str, table: _Table) -> Operation[Upser
     if table.columns:
         settings = yield from settings_of(session, collection)
         if vectors.labels != list(settings.coordinate_names):
-            vectors = by_name(table.columns, settings, _ADVICE, allow_extra=False)
+            vectors = by_name(table.columns, settings, _ADVICE, is_query=False)
     sizes = table.ids.sizes() + table.payloads.sizes() + (vectors.row_bytes + _POINT_BYTES)
     stored, doubtful = np.zeros((2, len(vectors)), bool)
     replaced = 0
@@ -134,7 +144,8 @@ def upsert(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str
 
 
 def _create_if_absent(session: Session, collection: str, vectors: Vectors,
-                      options: dict[str, Any]) -> Operation[Collection]:
+                      options: dict[str, Any]) -> Operation[tuple[Collection, bool]]:
+    """The collection, and whether this call created it."""
     try:
         state = yield from describe_collection(session, collection)
     except NotFoundError:
@@ -143,14 +154,14 @@ def _create_if_absent(session: Session, collection: str, vectors: Vectors,
         settings: Any = {"element_type": "uint8" if vectors.is_bytes else "float32",
                          "coordinate_names": vectors.names()} | options
         try:
-            return (yield from create_collection(session, collection, vectors.dimension, **settings))
+            return (yield from create_collection(session, collection, vectors.dimension, **settings)), True
         except AlreadyExistsError:
             state = yield from describe_collection(session, collection)
     if options:
         # Between here and the caller lie load, the transport and the client's method.
         warnings.warn(f"collection {collection!r} exists and keeps its settings; not applied: {', '.join(options)}",
                       stacklevel=5)
-    return state
+    return state, False
 
 
 def _check_unused(session: Session, collection: str, ids: Ids) -> Operation[None]:
@@ -171,10 +182,16 @@ def load(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str |
     if not isinstance(first_id, int | np.integer) or (first_id and ids is not None):
         raise must_be("first_id", "an integer, and goes without ids", first_id)
     table = _table(data, ids, payload, first_id)
-    state = yield from _create_if_absent(self, collection, table.vectors, given(options, CollectionOptions))
+    state, created = yield from _create_if_absent(self, collection, table.vectors, given(options, CollectionOptions))
     if ids is None and state.points and not replace:
         yield from _check_unused(self, collection, table.ids)
-    yield from _upload(self, collection, table)
+    try:
+        yield from _upload(self, collection, table)
+    except InvalidArgumentError:
+        # The corrected call may bring other settings.
+        if created and not (yield from describe_collection(self, collection)).points:
+            yield from self.ask("DropCollection", collection=collection)
+        raise
     return (yield from (wait_until_indexed if wait else describe_collection)(self, collection))
 
 

@@ -2,7 +2,7 @@
 
 import {gapView} from './gap_view.js';
 import {imageView} from './image_view.js';
-import {byId, call, element, short, valuesOf} from './page.js';
+import {byId, call, element, report, reporting, short, valuesOf} from './page.js';
 
 // The open collection: its name, its view, and the stored point that the query started from.
 let open = null;
@@ -10,20 +10,6 @@ let listed = '';
 let listingFailed = false;
 let searching = false;
 let searchAgain = false;
-
-function report(message) {
-  byId('trouble').textContent = message;
-  byId('trouble').hidden = !message;
-}
-
-const reporting = (work) => async (event) => {
-  event?.preventDefault();
-  try {
-    await work();
-  } catch (error) {
-    report(error.message);
-  }
-};
 
 function plain(value) {
   return value.list_value ? `[${value.list_value.values.map(plain).join(', ')}]` : Object.values(value)[0];
@@ -64,6 +50,8 @@ async function search() {
     searchAgain = false;
     await reporting(async () => {
       const opened = open;
+      // If this fails, the results on show are not of this query.
+      byId('answers').className = 'stale';
       const query = [...opened.view.query()];
       const answers =
           await Promise.all([0, Number(byId('ignore').value)].map((ignore) => answer(opened, query, ignore)));
@@ -72,6 +60,7 @@ async function search() {
         byId(side).replaceChildren(...answers[i].cards);
         byId(`${side}-note`).textContent = answers[i].note;
       });
+      byId('answers').className = '';
       report('');
     })();
   }

@@ -1,6 +1,6 @@
 // For any other collection: edit the query's values, and see each result's gaps with the dropped ones marked.
 
-import {droppedBy, element, short} from './page.js';
+import {droppedBy, element, reporting, short} from './page.js';
 
 const MOST_BARS = 200;
 
@@ -64,7 +64,7 @@ export function gapView(settings, changed) {
     unit: 'gaps',
     editor,
     tools: [
-      element('button', {id: 'break', onclick: breakOne}, 'Break a value'),
+      element('button', {id: 'break', onclick: reporting(breakOne)}, 'Break a value'),
       element(
           'p', {className: 'quiet'},
           'Edit a value, or clear it to make it missing. Each bar is one coordinate\'s gap, and orange ones were dropped.'),

@@ -30,3 +30,17 @@ export function valuesOf({vector}) {
 }
 
 export const droppedBy = (neighbor) => neighbor.explanation?.dropped ?? [];
+
+export function report(message) {
+  byId('trouble').textContent = message;
+  byId('trouble').hidden = !message;
+}
+
+export const reporting = (work) => async (event) => {
+  event?.preventDefault();
+  try {
+    await work();
+  } catch (error) {
+    report(error.message);
+  }
+};

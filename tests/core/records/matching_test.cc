@@ -34,7 +34,7 @@ TEST(Payload, NumbersCompareWithoutRounding) {
 TEST(MatchingRows, AgreesWithTestingEachPayload) {
   ForEachSeed(40, [](Random& random) {
     // The largest has runs long enough to be kept as sets.
-    const size_t rows = random.OneOf<size_t>({1, 63, 64, 65, 300, 6000});
+    const auto rows = random.OneOf<size_t>({1, 63, 64, 65, 300, 6000});
     std::vector<Payload> payloads(rows);
     std::ranges::generate(payloads, [&] { return AnyPayload(random); });
     std::vector<EncodedPayload> encoded(rows);
