@@ -37,7 +37,8 @@ def call(server, method, body=None, **options):
 
 @pytest.fixture
 def server(start_server):
-    server = start_server("--in-memory", "--http-listen", "0", "--http-host", "Search.internal", "--memory-budget", "256M")
+    server = start_server("--in-memory", "--http-listen", "0", "--http-host", "Search.internal",
+                          "--memory-budget", "256M")
     load(server, "c", ROWS, [{"n": 1}, {"n": 2}, {"n": 3}], distance={"ignore": 2})
     return server
 
@@ -86,8 +87,8 @@ def test_payload_columns(server):
 
 def test_bad_bodies_are_refused_and_counted(server):
     nested = '{"collection":"c","filter":' + '{"all":{"filters":[' * 3000 + "]}}" * 3000 + "}"
-    for body, phrase in [('{"colection": "c"}', "colection"), ("{", "CountRequest"), (b'{"collection": "\xff"}', "UTF-8"),
-                         (nested, "CountRequest"), ('{"collection":' + "[" * 100_000, "inside a list")]:
+    for body, phrase in [('{"colection": "c"}', "colection"), ("{", "CountRequest"), (nested, "CountRequest"),
+                         (b'{"collection": "\xff"}', "UTF-8"), ('{"collection":' + "[" * 100_000, "inside a list")]:
         status, reply = call(server, "Count", body)
         assert status == 400 and phrase in reply["message"], reply
     assert server.metrics()['robustnn_requests_total{code="INVALID_ARGUMENT",method="Count"}'] == 5
@@ -122,8 +123,8 @@ def test_large_bodies_are_refused(server):
     ({"Host": "rebound.example"}, 403), ({"Host": "127.0.0.1.example"}, 403), ({"Host": ""}, 403),
     ({"Origin": "http://other.example"}, 403), ({"Origin": "null"}, 403), ({"Origin": "http://127.0.0.1:1"}, 403),
     ({"Content-Type": "text/plain"}, 400), ({"Content-Type": "text/plain; application/json"}, 400),
-    ({"Content-Type": "Application/JSON; charset=utf-8"}, 200), ({"Host": "[::1]:8"}, 200), ({"Host": "LOCALHOST"}, 200),
-    ({"Host": "search.internal:8", "Origin": "https://search.internal:8"}, 200),
+    ({"Content-Type": "Application/JSON; charset=utf-8"}, 200), ({"Host": "[::1]:8"}, 200),
+    ({"Host": "LOCALHOST"}, 200), ({"Host": "search.internal:8", "Origin": "https://search.internal:8"}, 200),
 ])
 def test_only_this_site_may_call(server, headers, status):
     response, _ = send(server, "/v1/DropCollection", {"collection": "c"}, JSON | headers)
@@ -135,7 +136,8 @@ def test_the_console_is_for_this_site_alone(server):
     response, page = send(server, "/", verb="GET")
     assert b"<title>robustnn" in page and "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
     assert send(server, "/", verb="GET", headers={"Host": "rebound.example"})[0].status == 403
-    for verb, path in [("GET", "/v1/ListCollections"), ("OPTIONS", "/v1/ListCollections"), ("GET", "/../CMakeLists.txt")]:
+    for verb, path in [("GET", "/v1/ListCollections"), ("OPTIONS", "/v1/ListCollections"),
+                       ("GET", "/../CMakeLists.txt")]:
         response, _ = send(server, path, verb=verb)
         assert response.status == 404 and "Access-Control-Allow-Origin" not in response.headers
 
@@ -167,9 +169,10 @@ def test_hanging_up_stops_the_work(start_server):
     load(server, "c", np.random.default_rng(1).random((1900, 200), np.float32))
     options = {"limit": 500, "distance": {"costs": {"values": list(np.linspace(0.01, 0.03, 200))}}}
     connection = http.client.HTTPConnection(server.http_address)
-    connection.request("POST", "/v1/SearchBatch", json.dumps({"collection": "c", "ids": ["0"] * 2000, "options": options}),
-                       JSON)
+    body = {"collection": "c", "ids": ["0"] * 2000, "options": options}
+    connection.request("POST", "/v1/SearchBatch", json.dumps(body), JSON)
     wait_until(lambda: server.metrics()["robustnn_running_calls"] == 1, "the search")
     connection.close()
-    wait_until(lambda: server.metrics().get('robustnn_requests_total{code="CANCELLED",method="SearchBatch"}'), "its end")
+    cancelled = 'robustnn_requests_total{code="CANCELLED",method="SearchBatch"}'
+    wait_until(lambda: server.metrics().get(cancelled), "its end")
     assert server.metrics()["robustnn_running_calls"] == 0
