@@ -13,8 +13,10 @@ add_library(robustnn_core STATIC
   collection/indexer.cc
   collection/memory_budget.cc
   collection/merge_policy.cc
+  collection/patching.cc
   collection/point_reads.cc
   collection/reassembly.cc
+  collection/recommender.cc
   collection/record_checks.cc
   collection/replica.cc
   collection/schema.cc
@@ -67,6 +69,15 @@ add_library(robustnn_core STATIC
   records/row_set.cc
   runtime/page_allocator.cc
   runtime/workers.cc
+  sparse/gain_kernels.cc
+  sparse/inverted_lists.cc
+  sparse/pooling.cc
+  sparse/popularity.cc
+  sparse/rating_matrix.cc
+  sparse/rating_tally.cc
+  sparse/ratings.cc
+  sparse/sparse_query.cc
+  sparse/sparse_search.cc
   storage/checked_file.cc
   storage/folders.cc
   storage/volatile_store.cc)
@@ -81,8 +92,8 @@ endif()
 # Lets loops that compare floats be vectorised. It changes no result.
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
 target_link_libraries(robustnn_core
-  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
-  PRIVATE absl::btree absl::cleanup absl::strings absl::time cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy
+  PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
+  PRIVATE absl::cleanup absl::strings absl::time cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy
           nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_subdirectory(storage)

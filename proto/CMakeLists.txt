@@ -35,6 +35,7 @@ robustnn_proto_library(robustnn_proto
     robustnn/v1/operations.proto
     robustnn/v1/payload.proto
     robustnn/v1/points.proto
+    robustnn/v1/recommend.proto
     robustnn/v1/search.proto
     robustnn/v1/vectors.proto
   SERVICES robustnn/v1/service.proto)

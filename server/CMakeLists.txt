@@ -34,6 +34,7 @@ add_library(robustnn_server STATIC
   grpc_service.cc
   handle_catalog.cc
   handle_points.cc
+  handle_recommend.cc
   handle_search.cc
   http/http_endpoint.cc
   http/json_exchange.cc
@@ -52,6 +53,7 @@ add_library(robustnn_server STATIC
   wire_distance.cc
   wire_payload.cc
   wire_points.cc
+  wire_ratings.cc
   wire_search.cc
   wire_vectors.cc
   ${CMAKE_CURRENT_BINARY_DIR}/console_files.cc)

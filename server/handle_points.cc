@@ -56,6 +56,16 @@ absl::Status Handle(const Call& call, const v1::UpsertRequest& request, v1::Upse
   return absl::OkStatus();
 }
 
+absl::Status Handle(const Call& call, const v1::PatchRequest& request, v1::PatchResponse& response) {
+  ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
+  ASSIGN_OR_RETURN(const WirePoints patches, ReadPatches(request, call.pass));
+  ASSIGN_OR_RETURN(const Patched patched, collection->Patch(patches.ids, patches.vectors.view(), call.cancellation));
+  response.set_patched(patched.points);
+  response.set_created(patched.created);
+  response.set_overwritten(patched.overwritten);
+  return absl::OkStatus();
+}
+
 absl::Status Handle(const Call& call, const v1::DeleteRequest& request, v1::DeleteResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
   ASSIGN_OR_RETURN(const size_t deleted, Delete(call, request, *collection));

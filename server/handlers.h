@@ -11,6 +11,7 @@
 #include "robustnn/v1/collections.pb.h"
 #include "robustnn/v1/operations.pb.h"
 #include "robustnn/v1/points.pb.h"
+#include "robustnn/v1/recommend.pb.h"
 #include "robustnn/v1/search.pb.h"
 #include "server/admission_gate.h"
 
@@ -45,6 +46,7 @@ absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request, 
 absl::Status Handle(const Call& call, const v1::UpdateAliasesRequest& request, v1::UpdateAliasesResponse& response);
 
 absl::Status Handle(const Call& call, const v1::UpsertRequest& request, v1::UpsertResponse& response);
+absl::Status Handle(const Call& call, const v1::PatchRequest& request, v1::PatchResponse& response);
 absl::Status Handle(const Call& call, const v1::DeleteRequest& request, v1::DeleteResponse& response);
 absl::Status Handle(const Call& call, const v1::GetRequest& request, v1::GetResponse& response);
 absl::Status Handle(const Call& call, const v1::CountRequest& request, v1::CountResponse& response);
@@ -53,6 +55,9 @@ absl::Status Handle(const Call& call, const v1::ScrollRequest& request, v1::Scro
 absl::Status Handle(const Call& call, const v1::SearchRequest& request, v1::SearchResponse& response);
 absl::Status Handle(const Call& call, const v1::SearchBatchRequest& request, v1::SearchBatchResponse& response);
 absl::Status Handle(const Call& call, const v1::TuneRequest& request, v1::TuneResponse& response);
+
+absl::Status Handle(const Call& call, const v1::RecommendRequest& request, v1::RecommendResponse& response);
+absl::Status Handle(const Call& call, const v1::RecommendBatchRequest& request, v1::RecommendBatchResponse& response);
 
 absl::Status Handle(const Call& call, const v1::CreateSnapshotRequest& request, v1::CreateSnapshotResponse& response);
 absl::Status Handle(const Call& call, const v1::ListSnapshotsRequest& request, v1::ListSnapshotsResponse& response);

@@ -30,6 +30,7 @@ void WriteSettings(const CollectionSettings& settings, v1::CollectionSettings& o
   WriteDistance(settings.distance, *out.mutable_distance());
   out.mutable_coordinate_names()->Assign(settings.coordinate_names.begin(), settings.coordinate_names.end());
   out.mutable_image_shape()->Assign(settings.image_shape.begin(), settings.image_shape.end());
+  out.set_center(settings.center);
   v1::IndexSettings& index = *out.mutable_index();
   index.set_delta(settings.delta);
   index.set_profile(settings.profile == Profile::kGuaranteed ? v1::PROFILE_GUARANTEED : v1::PROFILE_FAST);
@@ -45,6 +46,14 @@ void WriteGuarantee(const Guarantee& guarantee, v1::Guarantee& out) {
   out.set_memory_bytes(guarantee.memory_bytes);
 }
 
+void WriteRatings(const RatingSummary& ratings, v1::RatingSummary& out) {
+  out.set_count(ratings.count);
+  out.set_items(ratings.items);
+  out.set_lowest(ratings.scale.lowest);
+  out.set_highest(ratings.scale.highest);
+  out.set_default_missing_gap(ratings.scale.missing_gap);
+}
+
 }  // namespace
 
 absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& settings) {
@@ -52,6 +61,7 @@ absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& se
   ASSIGN_OR_RETURN(read.element_type, ReadElementType(settings.element_type(), "settings.element_type"));
   read.coordinate_names.assign(settings.coordinate_names().begin(), settings.coordinate_names().end());
   read.image_shape.assign(settings.image_shape().begin(), settings.image_shape().end());
+  read.center = settings.center();
   const v1::IndexSettings& index = settings.index();
   if (index.has_delta()) read.delta = index.delta();
   ASSIGN_OR_RETURN(read.profile, ReadProfile(index.profile()));
@@ -79,6 +89,7 @@ void WriteCollection(const CollectionInfo& info, v1::Collection& out) {
   out.set_indexing(info.indexing);
   out.set_indexing_progress(info.indexing_progress);
   out.set_indexing_error(info.indexing_error);
+  if (info.ratings) WriteRatings(*info.ratings, *out.mutable_ratings());
   if (info.guarantee) WriteGuarantee(*info.guarantee, *out.mutable_guarantee());
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/collection/record_checks.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
 #include "server/handlers.h"
@@ -20,6 +21,8 @@ namespace {
 // The objects of one point in a reply, at most.
 constexpr size_t kListedPointBytes = 512;
 constexpr size_t kPackedPointBytes = 256;
+// A rating as the entry of a map, over its size in the engine.
+constexpr size_t kRatingStretch = 6;
 
 // `field` has a place for the row's number.
 absl::StatusOr<std::vector<Payload>> ReadPayloads(int count, absl::FunctionRef<const WireFields&(int)> fields_at,
@@ -68,7 +71,7 @@ absl::StatusOr<WirePoints> ReadPackedPoints(const v1::PackedPoints& packed, Pass
     return Invalid("packed has {} ids but {} payloads; give none, or one for each id", packed.ids_size(),
                    packed.payloads_size());
   }
-  ASSIGN_OR_RETURN(WireVectors vectors, ReadPacked(packed.vectors(), "packed.vectors"));
+  ASSIGN_OR_RETURN(WireVectors vectors, ReadPacked(packed.vectors(), "packed.vectors", pass));
   const auto fields_at = [&](int i) -> const WireFields& { return packed.payloads(i).fields(); };
   ASSIGN_OR_RETURN(auto payloads, ReadPayloads(packed.payloads_size(), fields_at, "packed.payloads[{}].fields"));
   if (!packed.columns().empty()) payloads.resize(packed.ids_size());
@@ -91,8 +94,20 @@ absl::StatusOr<WirePoints> ReadListedPoints(const google::protobuf::RepeatedPtrF
   return points;
 }
 
+// The engine would take NaN as an order to clear.
+absl::Status CheckNumbers(std::span<const Rating> set) {
+  for (const auto& [name, value] : set) {
+    if (std::isnan(value))
+      return Invalid("the patch sets {} to NaN; to remove a value, name it in clear", Quoted(name));
+  }
+  return absl::OkStatus();
+}
+
 void WriteVector(const PointBatch& points, size_t row, v1::Vector& out) {
-  if (points.type == ElementType::kUint8) {
+  if (points.vectors().sparse()) {
+    for (const auto& [item, value] : DecodeRatings(points.VectorBytes(row)))
+      (*out.mutable_named())[std::string(item)] = value;
+  } else if (points.type == ElementType::kUint8) {
     out.set_uint8(std::string(points.VectorBytes(row)));
   } else {
     out.mutable_values()->Resize(static_cast<int>(points.dimension), 0);
@@ -108,17 +123,41 @@ absl::StatusOr<WirePoints> ReadPoints(const v1::UpsertRequest& request, const Co
                               : ReadListedPoints(request.points(), names, pass);
 }
 
+absl::StatusOr<WirePoints> ReadPatches(const v1::PatchRequest& request, Pass& pass) {
+  if (request.patches().empty() == request.ids().empty()) return Invalid("set either patches, or ids and ratings");
+  ASSIGN_OR_RETURN(SparseRows rows, ReadSparse(request.ratings(), "ratings", pass));
+  std::vector<std::string> ids(request.ids().begin(), request.ids().end());
+  for (size_t row = 0; row < rows.view().count; ++row)
+    RETURN_IF_ERROR(CheckNumbers(DecodeRatings(rows.view().Bytes(row))));
+  for (const v1::PointPatch& patch : request.patches()) {
+    ASSIGN_OR_RETURN(std::vector<Rating> changes, ReadRatings(patch.set()));
+    RETURN_IF_ERROR(CheckNumbers(changes));
+    for (const std::string& name : patch.clear()) {
+      RETURN_IF_ERROR(CheckItem(name));
+      if (patch.set().contains(name))
+        return Invalid("the patch of {} both sets and clears {}", Quoted(patch.id()), Quoted(name));
+      changes.push_back({name, std::numeric_limits<float>::quiet_NaN()});
+    }
+    if (changes.empty()) return Invalid("the patch of {} neither sets nor clears anything", Quoted(patch.id()));
+    ids.push_back(patch.id());
+    rows.Add(std::move(changes));
+  }
+  return WirePoints{std::move(ids), WireVectors(std::move(rows))};
+}
+
 absl::Status PointWriter::Write(const PointBatch& points, Pass& pass) {
-  if (packed_ != nullptr && points.dimension > 0) {
+  if (packed_ != nullptr && points.has_vectors()) {
     v1::PackedVectors& vectors = *packed_->mutable_vectors();
     vectors.set_element_type(WriteElementType(points.type));
     vectors.set_dimension(static_cast<uint32_t>(points.dimension));
-    vectors.mutable_data()->reserve(points.data.size());
+    vectors.mutable_data()->reserve(points.size() * points.vectors().row_bytes());
+    if (points.vectors().sparse()) sparse_.emplace(*vectors.mutable_sparse());
   }
   const size_t object_bytes = packed_ != nullptr ? kPackedPointBytes : kListedPointBytes;
   for (; written_ < points.size(); ++written_) {
     // Once in the reply's objects, and once in its encoding.
-    RETURN_IF_ERROR(pass.Take(object_bytes + 2 * (points.ids[written_].size() + points.vectors().row_bytes())));
+    const size_t vector_bytes = points.VectorBytes(written_).size() * (points.vectors().sparse() ? kRatingStretch : 1);
+    RETURN_IF_ERROR(pass.Take(object_bytes + 2 * (points.ids[written_].size() + vector_bytes)));
     RETURN_IF_ERROR(packed_ != nullptr ? AddToPacked(points, written_, pass) : AddToList(points, written_, pass));
   }
   return absl::OkStatus();
@@ -128,7 +167,7 @@ absl::Status PointWriter::AddToList(const PointBatch& points, size_t row, Pass& 
   v1::Point point;
   RETURN_IF_ERROR(WritePayload(points.payloads[row], pass, *point.mutable_payload()));
   point.set_id(points.ids[row]);
-  if (points.dimension > 0) WriteVector(points, row, *point.mutable_vector());
+  if (points.has_vectors()) WriteVector(points, row, *point.mutable_vector());
   list_->Add(std::move(point));
   return absl::OkStatus();
 }
@@ -140,6 +179,7 @@ absl::Status PointWriter::AddToPacked(const PointBatch& points, size_t row, Pass
     packed_->mutable_payloads()->Add(std::move(payload));
   }
   packed_->add_ids(points.ids[row]);
+  if (sparse_) sparse_->Add(DecodeRatings(points.VectorBytes(row)));
   if (points.dimension > 0) packed_->mutable_vectors()->mutable_data()->append(points.VectorBytes(row));
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 #define ROBUSTNN_SERVER_WIRE_POINTS_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct WirePoints {
 
 absl::StatusOr<WirePoints> ReadPoints(const v1::UpsertRequest& request, const CoordinateNames& names, Pass& pass);
 
+// As Collection::Patch takes them.
+absl::StatusOr<WirePoints> ReadPatches(const v1::PatchRequest& request, Pass& pass);
+
 // Writes a batch into a reply, which must outlive this, in either of its forms.
 class PointWriter {
  public:
@@ -43,6 +47,7 @@ class PointWriter {
   // One of the two is set.
   google::protobuf::RepeatedPtrField<v1::Point>* list_ = nullptr;
   v1::PackedPoints* packed_ = nullptr;
+  std::optional<SparseWriter> sparse_;
   bool with_payloads_ = true;
   size_t written_ = 0;
 };

@@ -77,7 +77,8 @@ absl::Status WriteResult(SearchResult result, const ResultExtras& extras, Pass& 
     written.set_overlap(neighbor.overlap);
     if (neighbor.within_factor > 1) written.set_within_factor(neighbor.within_factor);
     if (extras.explanations) {
-      RETURN_IF_ERROR(WriteExplanation(neighbor, extras.coordinate_names, pass, *written.mutable_explanation()));
+      RETURN_IF_ERROR(WriteExplanation(neighbor, result.items.empty() ? extras.coordinate_names : result.items, pass,
+                                       *written.mutable_explanation()));
     }
     if (extras.payloads) RETURN_IF_ERROR(WritePayload(neighbor.payload, pass, *written.mutable_payload()));
   }
@@ -101,7 +102,8 @@ absl::Status WriteResults(std::vector<SearchResult> results, const ResultExtras&
         out.add_within_factors(neighbor.within_factor);
       }
       if (extras.explanations) {
-        RETURN_IF_ERROR(WriteExplanation(neighbor, extras.coordinate_names, pass, *out.add_explanations()));
+        RETURN_IF_ERROR(WriteExplanation(neighbor, result.items.empty() ? extras.coordinate_names : result.items, pass,
+                                         *out.add_explanations()));
       }
       if (extras.payloads) RETURN_IF_ERROR(WritePayload(neighbor.payload, pass, *out.add_payloads()->mutable_fields()));
     }

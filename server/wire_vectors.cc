@@ -35,6 +35,19 @@ absl::StatusOr<WireVectors> ReadNamed(const v1::Vector& vector, const Coordinate
   return WireVectors(std::move(values), names.dimension());
 }
 
+absl::StatusOr<WireVectors> GatherSparse(int count, VectorAt vector_at, absl::FunctionRef<std::string(int)> field_at) {
+  SparseRows rows;
+  for (int i = 0; i < count; ++i) {
+    const v1::Vector& vector = vector_at(i);
+    if (!vector.values().empty() || !vector.float32().empty() || !vector.uint8().empty()) {
+      return Invalid("{} is dense, but the collection is sparse; give ratings by item, in named", field_at(i));
+    }
+    ASSIGN_OR_RETURN(std::vector<Rating> ratings, ReadRatings(vector.named()));
+    rows.Add(std::move(ratings));
+  }
+  return WireVectors(std::move(rows));
+}
+
 absl::StatusOr<WireVectors> ReadVector(const v1::Vector& vector, const CoordinateNames& names, FieldName field) {
   const int forms = static_cast<int>(!vector.values().empty()) + static_cast<int>(!vector.float32().empty()) +
                     static_cast<int>(!vector.uint8().empty()) + static_cast<int>(!vector.named().empty());
@@ -68,7 +81,12 @@ absl::Status CheckNamedRows(int count, VectorAt vector_at, size_t dimension) {
 
 }  // namespace
 
-absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field) {
+absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field, Pass& pass) {
+  if (packed.has_sparse() || packed.element_type() == v1::ELEMENT_TYPE_SPARSE) {
+    if (!packed.data().empty()) return Invalid("{} is sparse, so it takes sparse and no data", field);
+    ASSIGN_OR_RETURN(SparseRows rows, ReadSparse(packed.sparse(), fmt::format("{}.sparse", field), pass));
+    return WireVectors(std::move(rows));
+  }
   ASSIGN_OR_RETURN(const ElementType type,
                    ReadElementType(packed.element_type(), fmt::format("{}.element_type", field)));
   if (packed.dimension() == 0) return Invalid("{}.dimension is 0; set it to the coordinates in each row", field);
@@ -85,6 +103,7 @@ absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::str
 // The buffer grows only by rows that were checked: a long first row times many empty ones is terabytes.
 absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, absl::FunctionRef<std::string(int)> field_at,
                                    const CoordinateNames& names, Pass& pass) {
+  if (names.dimension() == 0) return GatherSparse(count, vector_at, field_at);
   RETURN_IF_ERROR(CheckNamedRows(count, vector_at, names.dimension()));
   std::vector<float> values;
   size_t dimension = 0;
@@ -117,26 +136,35 @@ absl::StatusOr<ElementType> ReadElementType(v1::ElementType type, std::string_vi
       return ElementType::kFloat32;
     case v1::ELEMENT_TYPE_UINT8:
       return ElementType::kUint8;
+    case v1::ELEMENT_TYPE_SPARSE:
+      return ElementType::kSparse;
     default:
-      return Invalid("{} is {}; use ELEMENT_TYPE_FLOAT32 or ELEMENT_TYPE_UINT8", field, static_cast<int>(type));
+      return Invalid("{} is {}; use ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_UINT8 or ELEMENT_TYPE_SPARSE", field,
+                     static_cast<int>(type));
   }
 }
 
 v1::ElementType WriteElementType(ElementType type) {
+  if (type == ElementType::kSparse) return v1::ELEMENT_TYPE_SPARSE;
   return type == ElementType::kUint8 ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32;
 }
 
 absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names) {
+  if (names.dimension() == 0) {
+    return GatherSparse(
+        1, [&](int /*row*/) -> const v1::Vector& { return query; }, [](int /*row*/) { return "query"; });
+  }
   return ReadVector(query, names, [] { return std::string("query"); });
 }
 
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass) {
-  RETURN_IF_ERROR(CheckOneForm("queries", !queries.empty(), packed != nullptr));
-  if (packed != nullptr) return ReadPacked(*packed, "packed");
+                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass,
+                                        std::string_view field) {
+  RETURN_IF_ERROR(CheckOneForm(field, !queries.empty(), packed != nullptr));
+  if (packed != nullptr) return ReadPacked(*packed, "packed", pass);
   return Gather(
       queries.size(), [&](int i) -> const v1::Vector& { return queries[i]; },
-      [](int i) { return fmt::format("queries[{}]", i); }, names, pass);
+      [&](int i) { return fmt::format("{}[{}]", field, i); }, names, pass);
 }
 
 }  // namespace robustnn::server

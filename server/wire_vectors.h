@@ -14,9 +14,11 @@
 #include "core/distance/vectors.h"
 #include "robustnn/v1/vectors.pb.h"
 #include "server/admission_gate.h"
+#include "server/wire_ratings.h"
 
 // Reads the vectors of a request. Only their shape on the wire is checked here, with
-// INVALID_ARGUMENT naming the field; the engine checks dimensions and values.
+// INVALID_ARGUMENT naming the field; the engine checks dimensions and values. The `names` of a sparse
+// collection have dimension 0.
 namespace robustnn::server {
 
 // Rows for the engine. Packed rows stay in their request, which must outlive this; rows sent one by
@@ -28,11 +30,15 @@ class WireVectors {
       : gathered_(std::make_unique<std::vector<float>>(std::move(gathered))),
         view_(VectorsView::Of(*gathered_, dimension)) {}
 
+  explicit WireVectors(SparseRows rows)
+      : sparse_(std::make_unique<SparseRows>(std::move(rows))), view_(sparse_->view()) {}
+
   VectorsView view() const { return view_; }
 
  private:
   // Behind a pointer, so that this can be moved but not copied away from the buffer that it views.
   std::unique_ptr<const std::vector<float>> gathered_;
+  std::unique_ptr<const SparseRows> sparse_;
   VectorsView view_;
 };
 
@@ -45,7 +51,7 @@ v1::ElementType WriteElementType(ElementType type);
 // One row, which stays in `query` unless its values are named.
 absl::StatusOr<WireVectors> ReadQuery(const v1::Vector& query, const CoordinateNames& names);
 
-absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field);
+absl::StatusOr<WireVectors> ReadPacked(const v1::PackedVectors& packed, std::string_view field, Pass& pass);
 
 // At least one row, each in any form. Those that grow on becoming floats take memory from `pass`.
 absl::StatusOr<WireVectors> Gather(int count, VectorAt vector_at, absl::FunctionRef<std::string(int)> field_at,
@@ -56,7 +62,8 @@ absl::Status CheckOneForm(std::string_view list_field, bool has_list, bool has_p
 
 // The `queries` and `packed` fields of a request, of which one must be set. `packed` is null if unset.
 absl::StatusOr<WireVectors> ReadQueries(const google::protobuf::RepeatedPtrField<v1::Vector>& queries,
-                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass);
+                                        const v1::PackedVectors* packed, const CoordinateNames& names, Pass& pass,
+                                        std::string_view field = "queries");
 
 }  // namespace robustnn::server
 

@@ -21,6 +21,11 @@ absl::Status CheckNotNegative(std::string_view field, double value) {
 }
 
 absl::Status CheckDimension(const std::string& name, VectorsView vectors, size_t dimension) {
+  if (vectors.sparse() != (dimension == 0)) {
+    return Invalid("{} is {}", name,
+                   vectors.sparse() ? "sparse, but the collection is dense"
+                                    : "dense, but the collection is sparse; give ratings by item");
+  }
   if (vectors.dimension == dimension) return absl::OkStatus();
   return Invalid("{} has dimension {}, but the collection's dimension is {}", name, vectors.dimension, dimension);
 }
@@ -49,6 +54,24 @@ absl::Status CheckImageShape(std::span<const uint32_t> shape, size_t dimension) 
 }
 
 std::string QueryName(size_t row, size_t count) { return count == 1 ? "the query" : fmt::format("query {}", row); }
+
+absl::Status CheckEachRatings(VectorsView vectors, absl::FunctionRef<std::string(size_t)> name) {
+  for (size_t row = 0; row < vectors.count && vectors.sparse(); ++row) {
+    const absl::Status status = CheckRatings(vectors.Bytes(row));
+    if (!status.ok()) return Invalid("{} {}", name(row), std::string(status.message()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSparseSettings(const CollectionSettings& settings) {
+  if (settings.dimension == 0 && settings.coordinate_names.empty() && settings.image_shape.empty() &&
+      settings.profile == Profile::kFast) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      "a sparse collection takes its items from its ratings and is always searched exactly; leave dimension, "
+      "coordinate_names, image_shape and profile unset");
+}
 
 absl::Status CheckEffort(const Effort& effort) {
   RETURN_IF_ERROR(CheckRange("embedding_width", effort.embedding_width, 1, limits::kWidth));
@@ -86,7 +109,9 @@ absl::Status CheckName(std::string_view name, std::string_view kind) {
 }
 
 absl::Status CheckSettings(const CollectionSettings& settings) {
-  RETURN_IF_ERROR(CheckRange("dimension", settings.dimension, 1, limits::kDimension));
+  RETURN_IF_ERROR(settings.sparse() ? CheckSparseSettings(settings)
+                                    : CheckRange("dimension", settings.dimension, 1, limits::kDimension));
+  if (settings.center && !settings.sparse()) return Invalid("center is for sparse collections");
   RETURN_IF_ERROR(CheckImageShape(settings.image_shape, settings.dimension));
   const bool guaranteed = settings.profile == Profile::kGuaranteed;
   if (!guaranteed && (settings.epsilon || settings.expected_points > 0)) {
@@ -108,25 +133,33 @@ absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, 
   }
   RETURN_IF_ERROR(CheckIds(ids));
   RETURN_IF_ERROR(CheckDimension("point " + Quoted(ids[0]), vectors, settings.dimension));
+  RETURN_IF_ERROR(CheckEachRatings(vectors, [&](size_t row) { return "point " + Quoted(ids[row]); }));
   const bool narrowed = settings.element_type == ElementType::kUint8 && vectors.type != ElementType::kUint8;
   return narrowed ? CheckBytes(ids, vectors) : absl::OkStatus();
 }
 
-absl::Status CheckSearch(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings) {
+absl::Status CheckSearch(size_t queries, const SearchOptions& options, const CollectionSettings& settings) {
   RETURN_IF_ERROR(CheckOptions(options));
-  if (queries.count == 0) return Invalid("there are no queries");
-  if (queries.count * options.limit > limits::kBatchResults) {
-    return Invalid("{} queries with limit {} ask for more than {} results; split the batch", queries.count,
-                   options.limit, limits::kBatchResults);
+  if (queries == 0) return Invalid("there are no queries");
+  if (queries * options.limit > limits::kBatchResults) {
+    return Invalid("{} queries with limit {} ask for more than {} results; split the batch", queries, options.limit,
+                   limits::kBatchResults);
   }
-  if (options.explain && queries.count * options.limit * settings.dimension > limits::kExplainedCoordinates) {
+  if (options.explain && queries * options.limit * settings.dimension > limits::kExplainedCoordinates) {
     return Invalid("explain allows queries times limit times dimension up to {}, not {}; ask for fewer results",
-                   limits::kExplainedCoordinates, queries.count * options.limit * settings.dimension);
+                   limits::kExplainedCoordinates, queries * options.limit * settings.dimension);
   }
   if (options.bicriteria && settings.profile != Profile::kGuaranteed) {
     return Invalid("bicriteria needs a collection with the guaranteed profile");
   }
-  return CheckDimension(QueryName(0, queries.count), queries, settings.dimension);
+  if (options.effort && settings.sparse())
+    return Invalid("a sparse collection is always searched exactly; leave effort unset");
+  return absl::OkStatus();
+}
+
+absl::Status CheckQueries(VectorsView queries, const CollectionSettings& settings) {
+  RETURN_IF_ERROR(CheckDimension(QueryName(0, queries.count), queries, settings.dimension));
+  return CheckEachRatings(queries, [&](size_t row) { return QueryName(row, queries.count); });
 }
 
 absl::Status CheckQuery(const Query& query, size_t row, size_t count) {
@@ -138,7 +171,9 @@ absl::Status CheckTune(VectorsView queries, const SearchOptions& options, const 
   if (options.exact || options.effort) return Invalid("tuning chooses the effort itself; leave exact and effort unset");
   if (options.filter) return Invalid("filtered searches do not use tunings; leave the filter unset");
   if (settings.profile == Profile::kGuaranteed) return Invalid("the guaranteed profile has no effort to tune");
-  RETURN_IF_ERROR(CheckSearch(queries, options, settings));
+  if (settings.sparse()) return Invalid("a sparse collection is always searched exactly, so there is nothing to tune");
+  RETURN_IF_ERROR(CheckSearch(queries.count, options, settings));
+  RETURN_IF_ERROR(CheckQueries(queries, settings));
   return CheckRange("the number of tuning queries", queries.count, limits::kFewestTuneQueries, limits::kTuneQueries);
 }
 

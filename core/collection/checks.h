@@ -20,7 +20,8 @@ absl::Status CheckName(std::string_view name, std::string_view kind = "collectio
 absl::Status CheckSettings(const CollectionSettings& settings);
 absl::Status CheckPoints(std::span<const std::string> ids, VectorsView vectors, size_t payloads,
                          const CollectionSettings& settings);
-absl::Status CheckSearch(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings);
+absl::Status CheckSearch(size_t queries, const SearchOptions& options, const CollectionSettings& settings);
+absl::Status CheckQueries(VectorsView queries, const CollectionSettings& settings);
 absl::Status CheckTune(VectorsView queries, const SearchOptions& options, const CollectionSettings& settings);
 // `query` is row `row` of `count`.
 absl::Status CheckQuery(const Query& query, size_t row, size_t count);

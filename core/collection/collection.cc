@@ -42,6 +42,24 @@ absl::StatusOr<PointBatch> MakeBatch(const Schema& schema, std::vector<std::stri
   return batch;
 }
 
+// About what the ids and any ratings take in a segment. A rating's share includes that of its item.
+size_t RecordBytes(std::span<const std::string> ids, VectorsView vectors) {
+  constexpr size_t kPerEncodedByte = 3;
+  size_t bytes = 0;
+  for (size_t row = 0; row < ids.size(); ++row) {
+    bytes += IdColumn::BytesFor(ids[row]) + (vectors.sparse() ? kPerEncodedByte * vectors.Bytes(row).size() : 0);
+  }
+  return bytes;
+}
+
+absl::StatusOr<PointBatch> VectorsOf(const Contents& contents, const CollectionSettings& settings,
+                                     std::span<const std::string> ids) {
+  RETURN_IF_ERROR(CheckIds(ids));
+  ASSIGN_OR_RETURN(FoundPoints found, GetPoints(contents, settings, ids, {.payloads = false}));
+  if (!found.missing.empty()) return NoSuchPoint(found.missing[0]);
+  return std::move(found.points);
+}
+
 // The slot of the tuning that this one makes obsolete, or a free one, or that of the oldest.
 uint8_t SlotFor(const Tuning& tuning, const Contents& contents) {
   for (const auto& [slot, kept] : contents.tunings) {
@@ -65,10 +83,17 @@ Collection::Collection(CollectionKey key, std::shared_ptr<SegmentList> segments,
 
 absl::Status Collection::CheckOpen() const { return segments_->closed() ? CollectionDropped() : absl::OkStatus(); }
 
+absl::Status Collection::AwaitTurn(size_t points, const Cancellation& cancellation) {
+  RETURN_IF_ERROR(CheckOpen());
+  pacer_.AwaitTurn(points, [&] { return segments_->backlog(searcher_.last_search()); }, cancellation);
+  return absl::OkStatus();
+}
+
 absl::Status Collection::Reserve(size_t rows, size_t record_bytes, MemoryBudget::Claim& claim) const {
   const std::shared_ptr<const Contents> now = contents();
-  if (now->rows() + rows > limits::kPoints) {
-    return absl::ResourceExhaustedError(fmt::format("a collection holds at most {} points", limits::kPoints));
+  const size_t most = settings().sparse() ? limits::kSparsePoints : limits::kPoints;
+  if (now->rows() + rows > most) {
+    return absl::ResourceExhaustedError(fmt::format("a collection holds at most {} points", most));
   }
   return claim.Reserve(schema_.NeedFor(now->rows(), now->RecordBytes()),
                        schema_.NeedFor(now->rows() + rows, now->RecordBytes() + record_bytes));
@@ -77,10 +102,9 @@ absl::Status Collection::Reserve(size_t rows, size_t record_bytes, MemoryBudget:
 absl::StatusOr<Upserted> Collection::Upsert(std::vector<std::string> ids, VectorsView vectors,
                                             std::span<const Payload> payloads, const Cancellation& cancellation) {
   RETURN_IF_ERROR(CheckPoints(ids, vectors, payloads.size(), settings()));
-  RETURN_IF_ERROR(CheckOpen());
-  pacer_.AwaitTurn(ids.size(), [&] { return segments_->backlog(searcher_.last_search()); }, cancellation);
-  size_t record_bytes = 0;
-  for (const std::string& id : ids) record_bytes += IdColumn::BytesFor(id);
+  RETURN_IF_ERROR(AwaitTurn(ids.size(), cancellation));
+
+  size_t record_bytes = RecordBytes(ids, vectors);
   for (const Payload& payload : payloads) record_bytes += PayloadColumn::BytesFor(payload);
   MemoryBudget::Claim claim(engine_->budget);
   RETURN_IF_ERROR(Reserve(ids.size(), record_bytes, claim));
@@ -89,6 +113,27 @@ absl::StatusOr<Upserted> Collection::Upsert(std::vector<std::string> ids, Vector
   Upserted upserted{.points = batch.size()};
   ASSIGN_OR_RETURN(upserted.replaced, store_.Commit(UpsertPoints{key_, std::move(batch)}));
   return upserted;
+}
+
+absl::StatusOr<Patched> Collection::Patch(std::span<const std::string> ids, VectorsView patches,
+                                          const Cancellation& cancellation) {
+  RETURN_IF_ERROR(CheckIds(ids));
+  if (ids.size() != patches.count)
+    return Invalid("the patch has {} ids but {} rows of ratings", ids.size(), patches.count);
+  RETURN_IF_ERROR(AwaitTurn(ids.size(), cancellation));
+  Patched patched;
+  MemoryBudget::Claim claim(engine_->budget);
+  const auto decide = [&]() -> absl::StatusOr<Change> {
+    RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+    ASSIGN_OR_RETURN(PointBatch batch, ApplyPatches(*contents(), schema_, ids, patches, patched));
+    size_t record_bytes = RecordBytes(batch.ids, batch.vectors());
+    for (const EncodedPayload& payload : batch.payloads)
+      record_bytes += PayloadColumn::BytesFor(DecodePayload(payload));
+    RETURN_IF_ERROR(Reserve(batch.size(), record_bytes, claim));
+    return UpsertPoints{key_, std::move(batch)};
+  };
+  RETURN_IF_ERROR(store_.Decide(decide).status());
+  return patched;
 }
 
 absl::StatusOr<size_t> Collection::Delete(std::vector<std::string> ids) {
@@ -129,21 +174,35 @@ absl::StatusOr<Page> Collection::Scroll(const ScrollOptions& options, const Canc
 
 absl::StatusOr<std::vector<SearchResult>> Collection::Search(VectorsView queries, const SearchOptions& options,
                                                              const Cancellation& cancellation) const {
-  RETURN_IF_ERROR(CheckSearch(queries, options, settings()));
+  RETURN_IF_ERROR(CheckSearch(queries.count, options, settings()));
+  RETURN_IF_ERROR(CheckQueries(queries, settings()));
   return searcher_.Search(*contents(), queries, {}, options, cancellation);
 }
 
 absl::StatusOr<std::vector<SearchResult>> Collection::SearchByIds(std::span<const std::string> ids,
                                                                   const SearchOptions& options,
                                                                   const Cancellation& cancellation) const {
-  RETURN_IF_ERROR(CheckIds(ids));
-  RETURN_IF_ERROR(CheckSearch({.dimension = settings().dimension, .count = ids.size()}, options, settings()));
+  RETURN_IF_ERROR(CheckSearch(ids.size(), options, settings()));
   const std::shared_ptr<const Contents> now = contents();
-  ASSIGN_OR_RETURN(const FoundPoints found, GetPoints(*now, settings(), ids, {.payloads = false}));
-  if (!found.missing.empty()) {
-    return absl::NotFoundError(fmt::format("the collection has no point with the id {}", Quoted(found.missing[0])));
-  }
-  return searcher_.Search(*now, found.points.vectors(), now->Locate(ids), options, cancellation);
+  ASSIGN_OR_RETURN(const PointBatch found, VectorsOf(*now, settings(), ids));
+  return searcher_.Search(*now, found.vectors(), now->Locate(ids), options, cancellation);
+}
+
+absl::StatusOr<std::vector<Recommendations>> Collection::Recommend(VectorsView visitors,
+                                                                   const RecommendOptions& options,
+                                                                   const Cancellation& cancellation) const {
+  RETURN_IF_ERROR(CheckRecommend(visitors.count, options, settings()));
+  RETURN_IF_ERROR(CheckQueries(visitors, settings()));
+  return RecommendFrom(*contents(), searcher_, visitors, {}, options, cancellation);
+}
+
+absl::StatusOr<std::vector<Recommendations>> Collection::RecommendByIds(std::span<const std::string> ids,
+                                                                        const RecommendOptions& options,
+                                                                        const Cancellation& cancellation) const {
+  RETURN_IF_ERROR(CheckRecommend(ids.size(), options, settings()));
+  const std::shared_ptr<const Contents> now = contents();
+  ASSIGN_OR_RETURN(const PointBatch found, VectorsOf(*now, settings(), ids));
+  return RecommendFrom(*now, searcher_, found.vectors(), now->Locate(ids), options, cancellation);
 }
 
 absl::StatusOr<std::vector<TunedSegment>> Collection::Tune(VectorsView queries, const SearchOptions& options,
@@ -209,6 +268,11 @@ CollectionInfo Collection::Describe() const {
     ++info.segments;
     info.indexed_points += segment->size();
     info.embeddings += segment->embeddings();
+  }
+  if (settings().sparse()) {
+    std::vector<ItemTotal> unused;
+    info.ratings = {static_cast<size_t>(now->ratings->tally.total()), PopularItems(*now, {}, {}, unused).size(),
+                    now->ratings->scale};
   }
   info.deleted_points = now->rows() - info.points;
   if (settings().profile == Profile::kGuaranteed)

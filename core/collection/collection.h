@@ -12,7 +12,9 @@
 #include "absl/status/statusor.h"
 #include "core/collection/collection_info.h"
 #include "core/collection/engine.h"
+#include "core/collection/patching.h"
 #include "core/collection/point_reads.h"
+#include "core/collection/recommender.h"
 #include "core/collection/schema.h"
 #include "core/collection/search_options.h"
 #include "core/collection/search_result.h"
@@ -44,6 +46,9 @@ class Collection {
   // is far behind.
   absl::StatusOr<Upserted> Upsert(std::vector<std::string> ids, VectorsView vectors,
                                   std::span<const Payload> payloads = {}, const Cancellation& cancellation = {});
+  // As ApplyPatches, on the points as all earlier writes have left them.
+  absl::StatusOr<Patched> Patch(std::span<const std::string> ids, VectorsView patches,
+                                const Cancellation& cancellation = {});
   // Both return how many points were there.
   absl::StatusOr<size_t> Delete(std::vector<std::string> ids);
   absl::StatusOr<size_t> DeleteMatching(const Filter& filter, const Cancellation& cancellation = {});
@@ -58,6 +63,13 @@ class Collection {
   // Searches with the vector of each stored point, leaving that point out. NOT_FOUND if one is absent.
   absl::StatusOr<std::vector<SearchResult>> SearchByIds(std::span<const std::string> ids, const SearchOptions& options,
                                                         const Cancellation& cancellation = {}) const;
+
+  // For each visitor's ratings, or each stored user. NOT_FOUND if one is absent.
+  absl::StatusOr<std::vector<Recommendations>> Recommend(VectorsView visitors, const RecommendOptions& options,
+                                                         const Cancellation& cancellation = {}) const;
+  absl::StatusOr<std::vector<Recommendations>> RecommendByIds(std::span<const std::string> ids,
+                                                              const RecommendOptions& options,
+                                                              const Cancellation& cancellation = {}) const;
 
   // Measures the index on `queries`, for later searches with the distance and limit of `options`.
   absl::StatusOr<std::vector<TunedSegment>> Tune(VectorsView queries, const SearchOptions& options,
@@ -80,6 +92,7 @@ class Collection {
 
  private:
   absl::Status CheckOpen() const;
+  absl::Status AwaitTurn(size_t points, const Cancellation& cancellation);
   absl::Status Reserve(size_t rows, size_t record_bytes, MemoryBudget::Claim& claim) const;
 
   const CollectionKey key_;

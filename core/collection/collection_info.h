@@ -10,8 +10,15 @@
 #include "core/collection/settings.h"
 #include "core/index/guarantee.h"
 #include "core/index/search.h"
+#include "core/sparse/rating_tally.h"
 
 namespace robustnn {
+
+struct RatingSummary {
+  size_t count = 0;
+  size_t items = 0;
+  RatingScale scale;
+};
 
 struct CollectionInfo {
   // These three come from the catalogue. With `damage`, nothing else is set.
@@ -36,6 +43,8 @@ struct CollectionInfo {
   double slowed_seconds = 0;  // What writers waited for indexing to catch up.
   // Set under the guaranteed profile.
   std::optional<Guarantee> guarantee;
+  // Set if the collection is sparse.
+  std::optional<RatingSummary> ratings;
 };
 
 }  // namespace robustnn

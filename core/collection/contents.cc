@@ -43,16 +43,32 @@ std::vector<Place> Contents::Locate(std::span<const std::string> ids) const {
   return places;
 }
 
+void Contents::Append(std::shared_ptr<const Segment> segment) {
+  if (segment->points->sparse()) {
+    RatingTally tally = ratings->tally;
+    tally.Add(segment->points->ratings().values());
+    ratings = std::make_shared<RatingState>(std::move(tally));
+  }
+  segments.push_back(std::move(segment));
+}
+
 size_t Contents::Remove(std::span<const std::string> ids) {
   std::map<uint32_t, RowSet> remaining;
+  std::optional<RatingTally> tally;
   for (const Place place : Locate(ids)) {
     if (place.row == kNoRow) continue;
     if (!remaining.contains(place.segment)) {
       const Segment& segment = *segments[place.segment];
       remaining.emplace(place.segment, segment.live ? segment.live->allowed() : RowSet::All(segment.rows()));
     }
-    remaining.at(place.segment).Remove(place.row);
+    RowSet& rows = remaining.at(place.segment);
+    if (PointsAt(place).sparse() && rows.Contains(place.row)) {
+      if (!tally) tally = ratings->tally;
+      tally->Add(PointsAt(place).ratings()[place.row].values, -1);
+    }
+    rows.Remove(place.row);
   }
+  if (tally) ratings = std::make_shared<RatingState>(*std::move(tally));
   size_t removed = 0;
   for (auto& [index, rows] : remaining) {
     Segment& segment = Edit(segments[index]);

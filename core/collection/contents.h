@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/collection/rating_state.h"
 #include "core/collection/tuning.h"
 #include "core/index/segment.h"
 
@@ -29,15 +30,18 @@ struct Contents {
   std::vector<std::shared_ptr<const Segment>> segments;
   // By slot.
   std::map<uint8_t, std::shared_ptr<const Tuning>> tunings;
+  std::shared_ptr<const RatingState> ratings = std::make_shared<RatingState>();
 
   // Deleted ones too.
   size_t rows() const;
-  // What the ids, payloads and tunings take.
+  // What the ids, payloads, ratings and tunings take.
   size_t RecordBytes() const;
 
   std::vector<Place> Locate(std::span<const std::string> ids) const;
   const PointSet& PointsAt(Place place) const { return *segments[place.segment]->points; }
 
+  // Adds points whose ids are not live here.
+  void Append(std::shared_ptr<const Segment> segment);
   // Marks the points with these ids as deleted, and returns how many there were.
   size_t Remove(std::span<const std::string> ids);
   // Puts one segment in the place of those from `first` to below `end`.

@@ -24,6 +24,14 @@ inline constexpr size_t kCollections = 10'000;
 inline constexpr size_t kAliases = 10'000;
 // A graph search packs a row number into 31 bits.
 inline constexpr size_t kPoints = 2'000'000'000;
+// A posting packs one into 28.
+inline constexpr size_t kSparsePoints = 250'000'000;
+// In one sparse vector, so that a search's sums fit 16 bits and a page of Scroll holds it.
+inline constexpr size_t kRatings = 65'535;
+inline constexpr size_t kRatingBytes = size_t{2} << 20;
+// So that taking a rating out of a sum leaves the others.
+inline constexpr float kLargestRating = 1e9;
+inline constexpr size_t kNeighbors = 1000;
 inline constexpr double kDelta = 0.35;
 inline constexpr double kGuaranteedDelta = 0.9;
 inline constexpr double kSmallestEpsilon = 0.01;

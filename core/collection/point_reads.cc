@@ -15,27 +15,40 @@ constexpr size_t kPageBytes = size_t{4} << 20;
 // stored byte, -1, takes 13.
 constexpr size_t kFramingBytes = 32;
 constexpr size_t kPayloadStretch = 13;
+// What it adds to each item's name.
+constexpr size_t kRatingBytes = 12;
 
 // Copies points out of segments.
 class Copier {
  public:
   Copier(const CollectionSettings& settings, ReadOptions read)
-      : batch_{.type = settings.element_type, .dimension = read.vectors ? settings.dimension : 0}, read_(read) {}
+      : batch_(read.vectors ? PointBatch{.type = settings.element_type, .dimension = settings.dimension}
+                            : PointBatch()),
+        read_(read) {}
 
   size_t size() const { return batch_.size(); }
 
   size_t BytesOf(const PointSet& points, uint32_t row, size_t payload_stretch) const {
-    return kFramingBytes + points.id(row).size() + batch_.vectors().row_bytes() +
+    return kFramingBytes + points.id(row).size() + VectorBytes(points, row) +
            (payload_stretch * PayloadOf(points, row).size());
   }
 
   void Copy(const PointSet& points, uint32_t row) {
-    batch_.Add(points.id(row), points.Vector(row), EncodedPayload(PayloadOf(points, row)));
+    batch_.Add(points.id(row), read_.vectors ? points.Vector(row) : VectorsView(),
+               EncodedPayload(PayloadOf(points, row)));
   }
 
   PointBatch Finish() && { return std::move(batch_); }
 
  private:
+  size_t VectorBytes(const PointSet& points, uint32_t row) const {
+    if (!batch_.vectors().sparse()) return batch_.vectors().row_bytes();
+    size_t bytes = 0;
+    for (const uint32_t item : points.ratings()[row].items)
+      bytes += kRatingBytes + points.ratings().items()[item].size();
+    return bytes;
+  }
+
   std::string_view PayloadOf(const PointSet& points, uint32_t row) const {
     return read_.payloads ? points.payloads()[row] : "";
   }
@@ -78,6 +91,10 @@ class MergedRows {
 };
 
 }  // namespace
+
+absl::Status NoSuchPoint(const std::string& id) {
+  return absl::NotFoundError(fmt::format("the collection has no point with the id {}", Quoted(id)));
+}
 
 absl::StatusOr<FoundPoints> GetPoints(const Contents& contents, const CollectionSettings& settings,
                                       std::span<const std::string> ids, ReadOptions read) {

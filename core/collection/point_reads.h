@@ -44,6 +44,8 @@ struct Page {
   std::string next;
 };
 
+absl::Status NoSuchPoint(const std::string& id);
+
 // INVALID_ARGUMENT if the points would not fit in a message.
 absl::StatusOr<FoundPoints> GetPoints(const Contents& contents, const CollectionSettings& settings,
                                       std::span<const std::string> ids, ReadOptions read);

@@ -29,6 +29,10 @@ Segment Revive(SavedSegment saved, const Contents& contents, const ResolvedDista
 
 std::shared_ptr<const Segment> TailSegment(PointBatch points, const Schema& schema) {
   const VectorsView vectors = points.vectors();
+  if (vectors.sparse()) {
+    return std::make_shared<Segment>(Segment{
+        .points = std::make_shared<PointSet>(std::move(points.ids), vectors, schema.settings.center, points.payloads)});
+  }
   return std::make_shared<Segment>(
       Segment{.points = std::make_shared<PointSet>(points.type, std::move(points.ids), vectors, schema.distance,
                                                    points.payloads)});
@@ -62,7 +66,7 @@ void Reassembly::Finish(Contents& contents) && {
   }
   std::ranges::sort(contents.segments, std::greater(), [](const auto& segment) { return segment->size(); });
   FlushTail();
-  contents.segments.insert(contents.segments.end(), tail_.begin(), tail_.end());
+  for (std::shared_ptr<const Segment>& segment : tail_) contents.Append(std::move(segment));
 }
 
 }  // namespace robustnn

@@ -6,6 +6,7 @@
 #include "core/collection/limits.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "core/sparse/ratings.h"
 
 namespace robustnn {
 namespace {
@@ -87,6 +88,25 @@ absl::Status CheckIds(std::span<const std::string> ids) {
     if (ids[row].empty() || ids[row].size() > limits::kIdBytes) {
       return Invalid("the id of point {} has {} bytes; it must have 1 to {}", row, ids[row].size(), limits::kIdBytes);
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckItem(std::string_view item) {
+  if (!item.empty() && item.size() <= limits::kIdBytes) return absl::OkStatus();
+  return Invalid("the item {} has {} bytes; it must have 1 to {}", Quoted(item), item.size(), limits::kIdBytes);
+}
+
+absl::Status CheckRatings(std::string_view vector) {
+  const std::vector<Rating> ratings = DecodeRatings(vector);
+  if (ratings.size() > limits::kRatings || vector.size() > limits::kRatingBytes) {
+    return Invalid("has {} ratings in {} bytes, but the limits are {} and {}", ratings.size(), vector.size(),
+                   limits::kRatings, limits::kRatingBytes);
+  }
+  for (const auto& [item, value] : ratings) {
+    if (std::abs(value) <= limits::kLargestRating) continue;
+    return Invalid("rates the item {} as {}; a rating must be a number within {} of 0, and an unknown one is left out",
+                   Quoted(item), value, limits::kLargestRating);
   }
   return absl::OkStatus();
 }

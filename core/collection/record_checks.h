@@ -15,6 +15,11 @@ namespace robustnn {
 
 // Those of one call.
 absl::Status CheckIds(std::span<const std::string> ids);
+absl::Status CheckItem(std::string_view item);
+
+// One sparse vector, whose items have been checked. The message goes after its name.
+absl::Status CheckRatings(std::string_view vector);
+
 // The payload of the point `id`.
 absl::StatusOr<EncodedPayload> CheckAndEncode(const Payload& payload, std::string_view id);
 absl::Status CheckFilter(const Filter& filter);

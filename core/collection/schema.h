@@ -20,7 +20,7 @@ struct Schema {
   PointBatch EmptyBatch() const { return {.type = settings.element_type, .dimension = settings.dimension}; }
   // That of one segment holding at least `points`.
   Guarantee GuaranteeAt(size_t points) const;
-  // For `rows` points, deleted ones included, whose ids and payloads take `record_bytes`.
+  // For `rows` points, deleted ones included, whose ids, payloads and ratings take `record_bytes`.
   MemoryNeed NeedFor(size_t rows, size_t record_bytes) const;
 
   CollectionSettings settings;  // With the defaults filled in, but for `ignore`.

@@ -1,10 +1,12 @@
 #include "core/collection/search_result.h"
 
 #include <utility>
+#include "core/sparse/sparse_search.h"
 
 namespace robustnn {
 
-SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation) {
+SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation,
+                      std::span<const Rating> ratings) {
   const Query& query = *search.query;
   SearchResult result{.exact = search.exact, .ignore = query.ignore()};
   if (query.distance().costs) result.budget = query.distance().costs->given_budget();
@@ -16,9 +18,14 @@ SearchResult Conclude(Search search, const SearchOptions& options, const Cancell
         {hit.points->id(hit.row), hit.score.distance, hit.score.overlap, hit.score.within_factor});
     if (options.with_payload) result.neighbors.back().payload = hit.points->payloads()[hit.row];
     if (!options.explain || cancellation.Requested()) continue;
-    hit.points->Vector(hit.row).CopyRow(0, point.data());
+    if (hit.points->sparse()) {
+      ProjectRatings(*hit.points, hit.row, ratings, point.data());
+    } else {
+      hit.points->Vector(hit.row).CopyRow(0, point.data());
+    }
     result.neighbors.back().dropped = query.Explain(point.data());
   }
+  for (size_t i = 0; i < ratings.size() && options.explain; ++i) result.items.emplace_back(ratings[i].item);
   return result;
 }
 

@@ -34,10 +34,13 @@ struct SearchResult {
   uint32_t ignore = 0;
   // Set if the distance has costs.
   std::optional<double> budget;
+  // With `explain` in a sparse collection: the query's items, which are its coordinates.
+  std::vector<std::string> items;
 };
 
-// Copies out what a finished search found, so that it outlives the segments.
-SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation);
+// Copies out what a finished search found, so that it outlives the segments. `ratings` are those of a sparse query.
+SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation,
+                      std::span<const Rating> ratings = {});
 
 }  // namespace robustnn
 

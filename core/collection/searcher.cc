@@ -7,6 +7,7 @@
 #include "core/collection/limits.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "core/sparse/sparse_search.h"
 
 namespace robustnn {
 namespace {
@@ -33,6 +34,14 @@ absl::Status CountReplyBytes(const TopHits& hits, const SearchOptions& options, 
   return Invalid("the ids and payloads of the results take more than {} bytes; ask for fewer at a time",
                  limits::kMessageBytes);
 }
+
+// What query `query` leaves out of a segment.
+std::span<const uint32_t> HiddenRow(std::span<const Place> hidden, size_t query, size_t segment) {
+  if (hidden.empty() || hidden[query].segment != segment || hidden[query].row == kNoRow) return {};
+  return {&hidden[query].row, 1};
+}
+
+absl::Status Cancelled() { return absl::CancelledError("the search was cancelled"); }
 
 }  // namespace
 
@@ -67,6 +76,7 @@ Plan Searcher::PlanFor(const Segment& segment, const RowMask* mask, const Search
 absl::StatusOr<std::vector<SearchResult>> Searcher::Search(const Contents& contents, VectorsView queries,
                                                            std::span<const Place> hidden, const SearchOptions& options,
                                                            const Cancellation& cancellation) const {
+  if (queries.sparse()) return ConcludeSparse(contents, queries, hidden, options, cancellation);
   ASSIGN_OR_RETURN(Demand demand, DemandOf(options, queries.count));
   demand.excludes = options.filter || !hidden.empty();
   ASSIGN_OR_RETURN(const ResolvedDistance ranking,
@@ -86,7 +96,7 @@ absl::StatusOr<std::vector<SearchResult>> Searcher::Search(const Contents& conte
       RETURN_IF_ERROR(CountReplyBytes(search.hits, options, reply_bytes));
       results.push_back(Conclude(std::move(search), options, cancellation));
     }
-    if (cancellation.Requested()) return absl::CancelledError("the search was cancelled");
+    if (cancellation.Requested()) return Cancelled();
   }
   return results;
 }
@@ -100,10 +110,63 @@ void Searcher::Run(const Contents& contents, std::span<robustnn::Search> searche
     if (CountAllowed(mask.get(), segment.rows()) == 0) continue;
     for (size_t i = 0; i < searches.size(); ++i) {
       searches[i].mask = mask.get();
-      if (!hidden.empty()) searches[i].hidden = {&hidden[i].row, hidden[i].segment == index ? 1U : 0U};
+      searches[i].hidden = HiddenRow(hidden, i, index);
     }
     segment.Run(PlanFor(segment, mask.get(), options, demand), searches, {workers_, cancellation});
   }
+  Count(searches);
+}
+
+absl::Status Searcher::SearchSparse(const Contents& contents, VectorsView queries, std::span<const Place> hidden,
+                                    const SearchOptions& options, const Cancellation& cancellation, Take take) const {
+  ASSIGN_OR_RETURN(const ItemDistance distance, ItemDistance::Resolve(schema_.settings.distance, options.distance,
+                                                                      contents.ratings->scale.missing_gap));
+  std::vector<std::shared_ptr<const RowMask>> masks;
+  masks.reserve(contents.segments.size());
+  for (const auto& segment : contents.segments) masks.push_back(segment->Matching(options.filter, cancellation));
+  const Workers::Seat seat(workers_);
+  workers_.ForEach(queries.count, [&](size_t row) {
+    if (cancellation.Requested()) return;
+    const SparseQuery query(DecodeRatings(queries.Bytes(row)), distance, schema_.settings.center);
+    robustnn::Search search{&query.query, TopHits(options.limit, options.radius.value_or(kInfinity))};
+    const size_t segments = query.query.Check().ok() ? masks.size() : 0;
+    for (size_t index = 0; index < segments; ++index) {
+      search.mask = masks[index].get();
+      search.hidden = HiddenRow(hidden, row, index);
+      SearchRatings(*contents.segments[index]->points, query.ratings, search, cancellation);
+    }
+    Count({&search, 1});
+    take(row, query, std::move(search));
+  });
+  return cancellation.Requested() ? Cancelled() : absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<SearchResult>> Searcher::ConcludeSparse(const Contents& contents, VectorsView queries,
+                                                                   std::span<const Place> hidden,
+                                                                   const SearchOptions& options,
+                                                                   const Cancellation& cancellation) const {
+  std::vector<SearchResult> results(queries.count);
+  std::mutex mutex;
+  absl::Status status;
+  size_t reply_bytes = 0;
+  size_t explained = 0;
+  const auto conclude = [&](size_t row, const SparseQuery& query, robustnn::Search search) {
+    std::unique_lock lock(mutex);
+    explained += options.explain ? options.limit * query.ratings.size() : 0;
+    status.Update(CheckQuery(query.query, row, queries.count));
+    status.Update(CountReplyBytes(search.hits, options, reply_bytes));
+    status.Update(CheckRange("with explain, limit times the ratings of all queries", explained, 0,
+                             limits::kExplainedCoordinates));
+    if (!status.ok()) return;
+    lock.unlock();
+    results[row] = Conclude(std::move(search), options, cancellation, query.ratings);
+  };
+  RETURN_IF_ERROR(SearchSparse(contents, queries, hidden, options, cancellation, conclude));
+  RETURN_IF_ERROR(status);
+  return results;
+}
+
+void Searcher::Count(std::span<const robustnn::Search> searches) const {
   const Clock::time_point now = Clock::now();
   const std::scoped_lock lock(mutex_);
   for (const robustnn::Search& search : searches) evaluations_ += search.evaluations;

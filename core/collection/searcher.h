@@ -13,6 +13,7 @@
 #include "core/collection/search_options.h"
 #include "core/collection/search_result.h"
 #include "core/runtime/workers.h"
+#include "core/sparse/sparse_query.h"
 
 namespace robustnn {
 
@@ -28,12 +29,22 @@ class Searcher {
                                                    std::span<const Place> hidden, const SearchOptions& options,
                                                    const Cancellation& cancellation) const;
 
+  // Likewise in a sparse collection, handing each finished search to `take` on any thread. One whose query
+  // fails its check has no hits.
+  using Take = absl::FunctionRef<void(size_t row, const SparseQuery& query, robustnn::Search search)>;
+  absl::Status SearchSparse(const Contents& contents, VectorsView queries, std::span<const Place> hidden,
+                            const SearchOptions& options, const Cancellation& cancellation, Take take) const;
+
   absl::StatusOr<Demand> DemandOf(const SearchOptions& options, size_t batch) const;
 
   Evaluations evaluations() const;
   Clock::time_point last_search() const;
 
  private:
+  absl::StatusOr<std::vector<SearchResult>> ConcludeSparse(const Contents& contents, VectorsView queries,
+                                                           std::span<const Place> hidden, const SearchOptions& options,
+                                                           const Cancellation& cancellation) const;
+  void Count(std::span<const robustnn::Search> searches) const;
   absl::StatusOr<ResolvedDistance> Bicriteria(const ResolvedDistance& distance, const Contents& contents) const;
   Plan PlanFor(const Segment& segment, const RowMask* mask, const SearchOptions& options, const Demand& demand) const;
   void Run(const Contents& contents, std::span<robustnn::Search> searches, std::span<const Place> hidden,

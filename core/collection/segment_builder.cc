@@ -12,6 +12,8 @@ void Seal(Segment& segment, const Schema& schema, const Execution& execution, Bu
   const PointSet& points = *segment.points;
   const double delta = schema.settings.delta;
   if (points.size() < kFewestIndexedPoints) return;
+  segment.merged = points.sparse();
+  if (segment.merged) return;
   if (schema.settings.profile == Profile::kGuaranteed) {
     // The promise is over this seed, so it must not follow from the points.
     const GuaranteedIndex::Settings settings{schema.GuaranteeAt(points.size()).embeddings, delta,

@@ -134,6 +134,7 @@ void SegmentList::FinishLoading() {
 }
 
 size_t SegmentList::Upsert(PointBatch points) {
+  if (points.size() == 0) return 0;
   if (loading_) {
     loading_->Take(points);
     return 0;
@@ -151,7 +152,7 @@ size_t SegmentList::Write(std::span<const std::string> removed, std::shared_ptr<
   if (count == 0 && !added) return 0;
   const bool dropped_index = DropEmpty(next, frozen_);
   if (added) {
-    next.segments.push_back(std::move(added));
+    next.Append(std::move(added));
     const size_t first = FirstToCoalesce(Shapes(next.segments), frozen_);
     next.Replace(first, next.segments.size(), Merge(Segments(next.segments).subspan(first), schema_.distance));
   }

@@ -29,6 +29,10 @@ struct CollectionSettings {
   std::vector<std::string> coordinate_names;
   // None, or the height, width and perhaps channels of the image that a vector is.
   std::vector<uint32_t> image_shape;
+  // Whether sparse points are compared after subtracting each one's mean.
+  bool center = false;
+
+  bool sparse() const { return element_type == ElementType::kSparse; }
 };
 
 }  // namespace robustnn

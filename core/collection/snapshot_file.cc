@@ -19,7 +19,14 @@ using Mark = std::array<char, 8>;
 constexpr Mark kMark = {'r', 'o', 'b', 'u', 's', 't', 'n', 'n'};
 constexpr size_t kBatchBytes = size_t{4} << 20;
 
-void Transfer(auto& archive, PointBatch& batch) { archive(batch.ids, batch.data, batch.payloads); }
+void Transfer(auto& archive, PointBatch& batch) { archive(batch.ids, batch.data, batch.payloads, batch.starts); }
+
+bool IsWhole(const PointBatch& batch) {
+  if (batch.payloads.size() != batch.size()) return false;
+  if (!batch.vectors().sparse()) return batch.data.size() == batch.size() * batch.vectors().row_bytes();
+  return batch.starts.size() == batch.size() + 1 && std::ranges::is_sorted(batch.starts) &&
+         batch.starts.back() == batch.data.size();
+}
 
 // Decoded payloads can take, and be charged to the memory budget, dozens of times their stored size.
 absl::Status UpsertInSlices(PointBatch& batch, Collection& target, const Cancellation& cancellation) {
@@ -95,7 +102,7 @@ absl::Status ReadSnapshotContents(std::istream& in, Collection& target, const Ca
   }
   PointBatch batch = target.schema().EmptyBatch();
   for (Transfer(archive, batch); batch.size() > 0; Transfer(archive, batch)) {
-    if (batch.data.size() != batch.size() * batch.vectors().row_bytes() || batch.payloads.size() != batch.size()) {
+    if (!IsWhole(batch)) {
       return absl::DataLossError("the snapshot's points do not fit its settings");
     }
     RETURN_IF_ERROR(UpsertInSlices(batch, target, cancellation));

@@ -26,7 +26,7 @@ void serialize(auto& archive, Distance& distance) {
 
 void serialize(auto& archive, CollectionSettings& settings) {
   archive(settings.dimension, settings.element_type, settings.distance, settings.delta, settings.profile,
-          settings.epsilon, settings.expected_points, settings.coordinate_names, settings.image_shape);
+          settings.epsilon, settings.expected_points, settings.coordinate_names, settings.image_shape, settings.center);
 }
 
 void serialize(auto& archive, Tuning& tuning) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -19,6 +20,9 @@ class CoordinateNames {
 
   // Coordinates that have only numbers.
   explicit CoordinateNames(size_t dimension) : dimension_(dimension) {}
+  // Some of which have names, of any spelling.
+  CoordinateNames(size_t dimension, absl::flat_hash_map<std::string, uint32_t> numbers)
+      : dimension_(dimension), numbers_(std::move(numbers)) {}
   // `names` is empty or has one for each coordinate.
   static absl::StatusOr<CoordinateNames> Create(size_t dimension, std::span<const std::string> names);
 

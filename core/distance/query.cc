@@ -48,7 +48,7 @@ double Query::PriceOf(const auto& counts) const {
 }
 
 absl::Status Query::Check() const {
-  if (finite_) return absl::OkStatus();
+  if (finite_ && !distance_.costs && ignore_ < usable_) return absl::OkStatus();
   if (usable_ == 0) return Invalid("has no usable coordinate: each is missing or masked");
   const std::string allowance = distance_.costs ? fmt::format("a budget of {}", distance_.costs->given_budget())
                                                 : fmt::format("ignore {}", ignore_);

@@ -162,18 +162,37 @@ absl::StatusOr<ResolvedDistance> ResolvedDistance::Stretched(double budgets) con
   return stretched;
 }
 
+ResolvedDistance ResolvedDistance::Pick(std::span<const uint32_t> coordinates) const {
+  const auto pick = [&](const std::vector<double>& values) {
+    std::vector<double> picked(coordinates.size());
+    std::ranges::transform(coordinates, picked.begin(), [&](uint32_t coordinate) { return values[coordinate]; });
+    return picked;
+  };
+  ResolvedDistance picked = *this;
+  if (costs) picked.costs = std::make_shared<Costs>(pick(costs->given()), costs->given_budget());
+  if (weights) picked.weights = std::make_shared<std::vector<double>>(pick(*weights));
+  picked.active = coordinates.size() - (weights ? std::ranges::count(*picked.weights, 0.0) : 0);
+  picked.ignore = picked.IgnoreFor(picked.active);
+  return picked;
+}
+
 bool ResolvedDistance::operator==(const ResolvedDistance& other) const {
   return p == other.p && ignore == other.ignore && missing_gap == other.missing_gap &&
          min_overlap == other.min_overlap && SameContents(costs, other.costs) && SameContents(weights, other.weights);
 }
 
-absl::StatusOr<ResolvedDistance> Resolve(const Distance& changes, const CoordinateNames& names, ResolvedDistance base) {
+absl::StatusOr<ResolvedDistance> Overlay(const Distance& changes, const CoordinateNames& names, ResolvedDistance base) {
   base.p = changes.p.value_or(base.p);
   RETURN_IF_ERROR(CheckRange("p", base.p, 0.25, 16));
   RETURN_IF_ERROR(ApplyWeights(changes, names, base));
   RETURN_IF_ERROR(ApplyIgnore(changes, base));
   RETURN_IF_ERROR(ApplyCosts(changes, names, base));
   RETURN_IF_ERROR(ApplyMissing(changes, base));
+  return base;
+}
+
+absl::StatusOr<ResolvedDistance> Resolve(const Distance& changes, const CoordinateNames& names, ResolvedDistance base) {
+  ASSIGN_OR_RETURN(base, Overlay(changes, names, std::move(base)));
   base.ignore = base.IgnoreFor(base.active);
   RETURN_IF_ERROR(CheckSomethingIsKept(base));
   return base;

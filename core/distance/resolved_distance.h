@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -40,6 +41,9 @@ struct ResolvedDistance {
   // there is room for one more coordinate. INVALID_ARGUMENT if that would drop everything.
   absl::StatusOr<ResolvedDistance> Stretched(double budgets) const;
 
+  // The same distance on just these of its coordinates, which may repeat. It may leave nothing to keep.
+  ResolvedDistance Pick(std::span<const uint32_t> coordinates) const;
+
   // Whether both give the same distances to a query that lacks nothing.
   bool operator==(const ResolvedDistance& other) const;
 };
@@ -47,6 +51,8 @@ struct ResolvedDistance {
 // `base` with the fields that `changes` sets replaced. INVALID_ARGUMENT names a field that is wrong.
 absl::StatusOr<ResolvedDistance> Resolve(const Distance& changes, const CoordinateNames& names,
                                          ResolvedDistance base = {.rule = ResolvedDistance::Rule::kDefault});
+// Likewise, while it is not known how many coordinates there are to drop from.
+absl::StatusOr<ResolvedDistance> Overlay(const Distance& changes, const CoordinateNames& names, ResolvedDistance base);
 
 }  // namespace robustnn
 

@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace robustnn {
 
-enum class ElementType : uint8_t { kFloat32, kUint8 };
+enum class ElementType : uint8_t { kFloat32, kUint8, kSparse };
 
 constexpr size_t ElementBytes(ElementType type) { return type == ElementType::kFloat32 ? sizeof(float) : 1; }
 
@@ -18,6 +19,8 @@ struct VectorsView {
   size_t dimension = 0;
   size_t count = 0;
   const void* data = nullptr;
+  // Sparse rows have no dimension, and are as in core/sparse/ratings.h. Row i ends where row i + 1 starts.
+  const size_t* starts = nullptr;
 
   static VectorsView Of(std::span<const float> values, size_t dimension) {
     return {ElementType::kFloat32, dimension, values.size() / dimension, values.data()};
@@ -26,10 +29,19 @@ struct VectorsView {
     return {ElementType::kUint8, dimension, values.size() / dimension, values.data()};
   }
 
+  bool sparse() const { return type == ElementType::kSparse; }
+  // 0 if the rows are sparse.
   size_t row_bytes() const { return dimension * ElementBytes(type); }
 
   VectorsView Rows(size_t first, size_t rows) const {
+    if (sparse()) return {type, 0, rows, data, starts + first};
     return {type, dimension, rows, static_cast<const uint8_t*>(data) + (first * row_bytes())};
+  }
+
+  std::string_view Bytes(size_t row) const {
+    const auto* bytes = static_cast<const char*>(data);
+    if (sparse()) return {bytes + starts[row], bytes + starts[row + 1]};
+    return {bytes + (row * row_bytes()), row_bytes()};
   }
 
   // Writes `dimension` floats.

@@ -49,22 +49,36 @@ PointSet::PointSet(ElementType type, std::vector<std::string> ids, VectorsView v
   Finish(distance);
 }
 
+PointSet::PointSet(std::vector<std::string> ids, VectorsView vectors, bool centred,
+                   std::span<const EncodedPayload> payloads)
+    : type_(ElementType::kSparse),
+      ids_(std::move(ids)),
+      payloads_(std::vector<std::string_view>(payloads.begin(), payloads.end())),
+      sparse_(std::make_unique<Sparse>(RatingMatrix(vectors), centred)) {}
+
 PointSet::PointSet(std::span<const Part> parts, const ResolvedDistance& distance)
-    : PointSet(parts.front().points->type(), Blank(TotalSize(parts), parts.front().points->dimension())) {
+    : PointSet(parts.front().points->type(),
+               Blank(parts.front().points->sparse() ? 0 : TotalSize(parts), parts.front().points->dimension())) {
   std::vector<std::string> ids;
   std::vector<std::string_view> payloads;
-  ids.reserve(codes().rows());
-  payloads.reserve(codes().rows());
+  ids.reserve(TotalSize(parts));
+  payloads.reserve(TotalSize(parts));
   for (const Part& part : parts) {
     ForEachAllowed(part.mask, part.points->size(), [&](uint32_t row) {
-      Store(ids.size(), part.points->Vector(row));
+      if (!sparse()) Store(ids.size(), part.points->Vector(row));
       ids.push_back(part.points->id(row));
       payloads.push_back(part.points->payloads()[row]);
     });
   }
   ids_ = IdColumn(std::move(ids));
   payloads_ = PayloadColumn(payloads);
-  Finish(distance);
+  if (!sparse()) {
+    Finish(distance);
+    return;
+  }
+  std::vector<RatingMatrix::Part> matrices;
+  for (const Part& part : parts) matrices.push_back({&part.points->ratings(), part.mask});
+  sparse_ = std::make_unique<Sparse>(RatingMatrix(matrices), parts.front().points->lists().centred());
 }
 
 size_t PointSet::MostVectorBytes(ElementType type, size_t dimension, const ResolvedDistance& distance) {
@@ -74,6 +88,12 @@ size_t PointSet::MostVectorBytes(ElementType type, size_t dimension, const Resol
 }
 
 VectorsView PointSet::Vector(size_t row) const {
+  if (sparse()) {
+    thread_local SparseRows encoded;
+    encoded = {};
+    encoded.Add(ratings().RatingsOf(row));
+    return encoded.view();
+  }
   if (type_ == ElementType::kUint8) return VectorsView::Of(coding_.codes.Code(row), dimension());
   return VectorsView::Of(std::span(floats_).subspan(row * dimension(), dimension()), dimension());
 }

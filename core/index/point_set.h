@@ -20,6 +20,8 @@
 #include "core/records/payload_column.h"
 #include "core/records/row_set.h"
 #include "core/runtime/page_allocator.h"
+#include "core/sparse/inverted_lists.h"
+#include "core/sparse/rating_matrix.h"
 
 namespace robustnn {
 
@@ -44,6 +46,9 @@ class PointSet {
   PointSet(ElementType type, std::vector<std::string> ids, VectorsView vectors, const ResolvedDistance& distance,
            std::span<const EncodedPayload> payloads = {});
 
+  // Sparse points, which have ratings in place of vectors and codes.
+  PointSet(std::vector<std::string> ids, VectorsView vectors, bool centred, std::span<const EncodedPayload> payloads);
+
   struct Part {
     const PointSet* points = nullptr;
     const RowMask* mask = nullptr;
@@ -63,15 +68,22 @@ class PointSet {
   const Coding& coding() const { return coding_; }
   const Codebook& codebook() const { return coding_.codebook; }
   const CodeMatrix& codes() const { return coding_.codes; }
-  // What the ids and payloads take, and what everything does.
-  size_t RecordBytes() const { return ids_.MemoryBytes() + payloads_.MemoryBytes(); }
+  bool sparse() const { return type_ == ElementType::kSparse; }
+  // These two require sparse().
+  const RatingMatrix& ratings() const { return sparse_->ratings; }
+  const InvertedLists& lists() const { return sparse_->lists; }
+  // What the ids, payloads and ratings take, and what everything does.
+  size_t RecordBytes() const {
+    return ids_.MemoryBytes() + payloads_.MemoryBytes() +
+           (sparse() ? ratings().MemoryBytes() + lists().MemoryBytes() : 0);
+  }
   size_t MemoryBytes() const { return RecordBytes() + HeapBytes(floats_) + codes().MemoryBytes() + wider_->bytes; }
 
   // Codes in which a gap of `steps` usual steps does not saturate, as far as the values call for it.
   // Wider ones than coding() are coarser, and are made on first use.
   const Coding& CodingFor(double steps) const;
 
-  // The vector as it was given.
+  // The vector as it was given. A sparse one is valid until this thread asks for another.
   VectorsView Vector(size_t row) const;
 
   // The most missing values in any point.
@@ -96,6 +108,12 @@ class PointSet {
     std::atomic<size_t> bytes = 0;
   };
 
+  struct Sparse {
+    Sparse(RatingMatrix given, bool centred) : ratings(std::move(given)), lists(ratings, centred) {}
+    RatingMatrix ratings;
+    InvertedLists lists;
+  };
+
   // Room for the points that `coding` has rows for.
   PointSet(ElementType type, Coding coding);
 
@@ -111,6 +129,7 @@ class PointSet {
   Coding coding_;
   std::unique_ptr<Wider> wider_ = std::make_unique<Wider>();
   size_t most_holes_ = 0;
+  std::unique_ptr<const Sparse> sparse_;
 };
 
 }  // namespace robustnn

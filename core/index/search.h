@@ -47,12 +47,18 @@ struct Search {
     return points.ScoreOf(*query, row, reach);
   }
 
+  bool Admits(uint32_t row) const { return Allows(mask, row) && std::ranges::count(hidden, row) == 0; }
+
+  // Returns whether it entered the hits.
+  bool Keep(const Hit& hit) {
+    exact = exact && hit.score.within_factor == 1;
+    return hits.Offer(hit);
+  }
+
   // Scores a row, and returns whether it entered the hits.
   bool Offer(const PointSet& points, uint32_t row) {
-    if (std::ranges::count(hidden, row) > 0 || !Allows(mask, row)) return false;
-    const Score score = ScoreOf(points, row, {hits.reach(), hits.full() ? hits.worst().score.cut : 0});
-    exact = exact && score.within_factor == 1;
-    return hits.Offer({score, &points, row});
+    return Admits(row) &&
+           Keep({ScoreOf(points, row, {hits.reach(), hits.full() ? hits.worst().score.cut : 0}), &points, row});
   }
 };
 

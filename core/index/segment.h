@@ -20,9 +20,11 @@ struct Segment {
   std::shared_ptr<const PointSet> points;
   // The rows that have not been deleted or replaced.
   std::shared_ptr<const RowMask> live;
-  // A sealed segment has one of these two. In the tail, points are only scanned.
+  // A sealed dense segment has one of these two. In the tail, points are only scanned.
   std::shared_ptr<const SegmentIndex> index;
   std::shared_ptr<const GuaranteedIndex> guaranteed;
+  // Sparse points have their inverted lists from the start, and are sealed by being merged.
+  bool merged = false;
   // Tells the index from others of its collection; a later one has a higher serial.
   uint64_t serial = 0;
   std::vector<Calibration> measured;
@@ -30,7 +32,7 @@ struct Segment {
 
   size_t rows() const { return points->size(); }
   size_t size() const { return CountAllowed(live.get(), rows()); }
-  bool sealed() const { return index || guaranteed; }
+  bool sealed() const { return index || guaranteed || merged; }
   size_t embeddings() const;
   size_t MemoryBytes() const;
 

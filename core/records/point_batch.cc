@@ -13,7 +13,7 @@ namespace {
 
 void AppendAs(ElementType type, VectorsView vector, std::string& data) {
   if (vector.type == type) {
-    data.append(static_cast<const char*>(vector.data), vector.row_bytes());
+    data.append(vector.Bytes(0));
     return;
   }
   const std::span values = ThreadScratch<float, PointBatch>(vector.dimension);
@@ -28,10 +28,12 @@ void AppendAs(ElementType type, VectorsView vector, std::string& data) {
 }  // namespace
 
 size_t PointBatch::Add(std::string id, VectorsView vector, EncodedPayload payload) {
-  const size_t bytes = (2 * sizeof(std::string)) + id.size() + vectors().row_bytes() + payload.size();
+  const size_t before = data.size();
+  if (has_vectors()) AppendAs(type, vector, data);
+  if (vectors().sparse()) starts.push_back(data.size());
+  const size_t bytes = (2 * sizeof(std::string)) + id.size() + (data.size() - before) + payload.size();
   ids.push_back(std::move(id));
   payloads.push_back(std::move(payload));
-  if (dimension > 0) AppendAs(type, vector, data);
   return bytes;
 }
 

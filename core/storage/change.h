@@ -40,7 +40,7 @@ struct SetAliases {
   std::map<std::string, std::string> targets;
 };
 
-// At least one point. The ids are distinct, and the vectors have the collection's type and dimension.
+// The ids are distinct, and the vectors have the collection's type and dimension.
 struct UpsertPoints {
   CollectionKey key = 0;
   PointBatch points;

@@ -98,14 +98,16 @@ absl::Status DecodeRecord(std::string_view key, std::string_view value, StoredCa
 // The first point of a batch gives it its type and dimension.
 absl::Status DecodePoint(std::string_view id, std::string_view value, PointBatch& points) {
   if (value.size() < kShapeBytes) return Malformed(id);
-  const VectorsView vector{static_cast<ElementType>(value[0]), NumberAfterTag<uint32_t>(value), 1,
-                           value.data() + kShapeBytes};
+  VectorsView vector{static_cast<ElementType>(value[0]), NumberAfterTag<uint32_t>(value), 1,
+                     value.data() + kShapeBytes};
+  const std::array<size_t, 2> starts = {0, vector.row_bytes()};
+  if (vector.sparse()) vector = {vector.type, 0, 1, vector.data, starts.data()};
   if (points.size() == 0) {
     points.type = vector.type;
     points.dimension = vector.dimension;
   }
-  const size_t payload_start = kShapeBytes + vector.row_bytes();
-  if (vector.type > ElementType::kUint8 || vector.type != points.type || vector.dimension != points.dimension ||
+  const size_t payload_start = kShapeBytes + starts[1];
+  if (vector.type > ElementType::kSparse || vector.type != points.type || vector.dimension != points.dimension ||
       value.size() < payload_start) {
     return Malformed(id);
   }
@@ -210,8 +212,9 @@ absl::Status CommitRecords::Encode(const UpsertPoints& change) {
   ASSIGN_OR_RETURN(rocksdb::ColumnFamilyHandle* const family, database_.FindOrCreatePoints(change.key));
   RETURN_IF_ERROR(FromRocks(batch_.Put(PartKey(change.key, kHasPoints), "")));
   const PointBatch& points = change.points;
-  const std::string shape = Tagged(static_cast<char>(points.type), static_cast<uint32_t>(points.dimension));
   for (size_t row = 0; row < points.size(); ++row) {
+    const auto elements = static_cast<uint32_t>(points.VectorBytes(row).size() / ElementBytes(points.type));
+    const std::string shape = Tagged(static_cast<char>(points.type), elements);
     const rocksdb::Slice id = points.ids[row];
     const std::array<rocksdb::Slice, 3> value = {shape, points.VectorBytes(row), points.payloads[row]};
     RETURN_IF_ERROR(FromRocks(batch_.Put(family, {&id, 1}, {value.data(), value.size()})));

@@ -29,7 +29,7 @@
 //   'c' key:8 't' slot:1   a tuning
 //   'w' commit:8           empty; the number of the last commit
 // A collection's points:
-//   id                     element type:1, dimension:4, the vector, the payload
+//   id                     element type:1, dimension:4 (or bytes, if sparse), the vector, the payload
 namespace robustnn {
 
 struct StoredCollection {

@@ -23,4 +23,6 @@ robustnn_test(core_test
     reference.cc
     reference_filter.cc
     runtime/workers_test.cc
+    sparse/recommend_test.cc
+    sparse/sparse_search_test.cc
   LIBRARIES robustnn_storage hwy::hwy)

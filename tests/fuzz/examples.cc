@@ -29,6 +29,8 @@ std::vector<Example> ParseAll() {
     return "{element_type: ELEMENT_TYPE_UINT8 dimension: 8 data: '" + bytes.substr(0, rows * kDimension) + "'}";
   };
   const std::string payload = "{key: 'c' value {list_value {values {double_value: 0.5} values {bool_value: true}}}}";
+  const std::string sparse =
+      R"({items: ['a', 'b'] counts: [2, 1] indices: '\0\0\0\0\1\0\0\0\1\0\0\0' values: 'AAA@BBB@CCC@'})";
   const std::string range = "{range {field: 'b' gte {int_value: 4} lt {double_value: 2000}}}";
   const std::string filter =
       " filter {all {filters " + range + " filters {none {filters {equals {field: 'a' value {string_value: 'b'}}}}}}}";
@@ -56,6 +58,13 @@ std::vector<Example> ParseAll() {
       {"SearchBatch", "collection: 'b' packed " + packed(3) + " options {explain: true with_payload: true}"},
       {"SearchBatch", "collection: 'c' ids: ['1', '2'] options {recall: 0.5}"},
       {"Tune", "collection: 'a' packed " + packed(50) + " options {recall: 0.9}"},
+      {"Patch", "collection: 'a' patches {id: '1' set {key: 'a' value: 2} clear: '3'}"},
+      {"CreateCollection", "collection: 'f' settings {element_type: ELEMENT_TYPE_SPARSE center: true}"},
+      {"Patch", "collection: 'f' ids: ['1', '2'] ratings " + sparse},
+      {"Upsert", "collection: 'f' points {id: '3' vector {named {key: 'b' value: 1}}}"},
+      {"Search", "collection: 'f' id: '1' options {explain: true distance {costs {named {key: 'a' value: 2}}}}"},
+      {"Recommend", "collection: 'f' ratings {key: 'b' value: 1} options {allow {ids: 'a'} exclude: 'c'}"},
+      {"RecommendBatch", "collection: 'f' packed {sparse " + sparse + "} options {neighbors: 1}"},
       {"CreateSnapshot", "collection: 'b' snapshot: 'b'"},
       {"RestoreSnapshot", "collection: 'b' snapshot: 'a' replace: true"},
       {"DeleteSnapshot", "snapshot: 'a'"},

@@ -1,0 +1,43 @@
+#ifndef ROBUSTNN_CORE_COLLECTION_RECOMMENDER_H_
+#define ROBUSTNN_CORE_COLLECTION_RECOMMENDER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/collection/contents.h"
+#include "core/collection/schema.h"
+#include "core/collection/searcher.h"
+#include "core/sparse/popularity.h"
+#include "core/sparse/recommendation.h"
+
+namespace robustnn {
+
+// proto/robustnn/v1/recommend.proto describes each field.
+struct RecommendOptions {
+  uint32_t limit = 10;
+  uint32_t neighbors = 100;
+  Distance distance;
+  std::optional<Filter> filter;
+  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> exclude;
+};
+
+absl::Status CheckRecommend(size_t users, const RecommendOptions& options, const CollectionSettings& settings);
+
+// The items of the users that match, the most rated first. It views `contents` or `held`.
+std::span<const ItemTotal> PopularItems(const Contents& contents, const std::optional<Filter>& filter,
+                                        const Cancellation& cancellation, std::vector<ItemTotal>& held);
+
+// `hidden` is empty, or has the place of each user. The arguments have been checked.
+absl::StatusOr<std::vector<Recommendations>> RecommendFrom(const Contents& contents, const Searcher& searcher,
+                                                           VectorsView users, std::span<const Place> hidden,
+                                                           const RecommendOptions& options,
+                                                           const Cancellation& cancellation);
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_COLLECTION_RECOMMENDER_H_

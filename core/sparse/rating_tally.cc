@@ -1,0 +1,75 @@
+#include "core/sparse/rating_tally.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <iterator>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace robustnn {
+namespace {
+
+// Keeps eleven significant bits.
+float Rounded(float rating) {
+  constexpr uint32_t kUnit = uint32_t{1} << 13;
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(rating) + (kUnit / 2)) / kUnit * kUnit) + 0.0F;
+}
+
+// So that the default does not move with every write.
+double ToTwoDigits(double value) {
+  const double places = 1 - std::floor(std::log10(value));
+  const double power = std::pow(10, std::abs(places));
+  return places >= 0 ? std::round(value * power) / power : std::round(value / power) * power;
+}
+
+}  // namespace
+
+void RatingTally::Add(std::span<const float> ratings, int64_t times) {
+  absl::flat_hash_map<float, int64_t> added;
+  for (const float rating : ratings) added[Rounded(rating)] += times;
+  for (const auto& [rating, count] : added) {
+    counts_[rating] += count;
+    if (counts_[rating] == 0) counts_.erase(rating);
+  }
+  total_ += times * std::ssize(ratings);
+}
+
+float RatingTally::Quantile(double share) const {
+  auto before = static_cast<int64_t>(share * static_cast<double>(total_));
+  for (const auto& [rating, count] : counts_) {
+    before -= count;
+    if (before < 0) return rating;
+  }
+  return counts_.rbegin()->first;
+}
+
+RatingScale RatingTally::Scale() const {
+  // A rating is wild if it lies this many times the range of the middle ones beyond them.
+  constexpr float kReach = 3;
+  if (counts_.empty()) return {};
+  float low = 0;
+  float high = 0;
+  // Ratings that are mostly one value have no range until the tails count.
+  for (const double tail : {0.2, 0.01, 0.0}) {
+    low = Quantile(tail);
+    high = Quantile(1 - tail);
+    if (low < high) break;
+  }
+  const auto first = counts_.lower_bound(low - (kReach * (high - low)));
+  const auto end = counts_.upper_bound(high + (kReach * (high - low)));
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (auto entry = first; entry != end; ++entry) {
+    const auto times = static_cast<double>(entry->second);
+    const double above = static_cast<double>(entry->first) - low;
+    count += times;
+    sum += times * above;
+    squares += times * above * above;
+  }
+  const double variance = (squares - (sum * sum / count)) / count;
+  return {first->first, std::prev(end)->first, variance > 0 ? ToTwoDigits(2 * std::sqrt(variance)) : 1};
+}
+
+}  // namespace robustnn
