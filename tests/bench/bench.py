@@ -9,6 +9,8 @@ import live
 import operations
 import programs
 import quality
+import rating_quality
+import rating_speed
 import report
 import scaling
 import soak
@@ -44,6 +46,9 @@ def _parse_arguments() -> argparse.Namespace:
     study.add_argument("--operations", action="store_true",
                        help="a real server's durable load, restart and overload "
                             f"(default: {operations.DEFAULT_WORKLOAD}, as floats)")
+    study.add_argument("--ratings", nargs="?", const="both", choices=["quality", "speed", "both"],
+                       help="recommendations from a real server: their quality on MovieLens, and their speed and "
+                            f"memory (default: both, with {rating_speed.DEFAULT_USERS:,} users or --rows)")
     study.add_argument("--soak", type=float, metavar="MINUTES", help="a real server's memory under mixed calls")
     part = parser.add_argument_group("with --scaling").add_mutually_exclusive_group()
     part.add_argument("--delta", type=float, choices=scaling.DELTAS, help="measure this one alone")
@@ -64,9 +69,10 @@ def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
         parser.error("--seed must not be negative")
     if (arguments.delta or arguments.plot) and not arguments.scaling:
         parser.error("--delta and --plot need --scaling")
-    if (arguments.scaling or arguments.quality or arguments.soak) and arguments.workloads:
-        parser.error("--scaling, --quality and --soak take no workload")
-    ours_alone = arguments.scaling or arguments.quality or arguments.live or arguments.operations or arguments.soak
+    own_data = arguments.scaling or arguments.quality or arguments.ratings or arguments.soak
+    if own_data and arguments.workloads:
+        parser.error("--scaling, --quality, --ratings and --soak take no workload")
+    ours_alone = own_data or arguments.live or arguments.operations
     if arguments.only and ours_alone:
         parser.error("--only goes with no study but --distances")
     if arguments.latency and (ours_alone or arguments.distances):
@@ -102,6 +108,10 @@ def _study(arguments: argparse.Namespace) -> str:
         return scaling.study(data, seed, rows, deltas, arguments.rebuild, plot)
     if arguments.quality:
         return quality.study(data, seed, rows)
+    if arguments.ratings:
+        parts = {"quality": rating_quality.study, "speed": rating_speed.study}
+        return "\n\n".join(part(data, seed, rows) for name, part in parts.items()
+                           if arguments.ratings in (name, "both"))
     for chosen, module in ((arguments.live, live), (arguments.operations, operations)):
         if chosen:
             return "\n\n".join(module.study(data, name, seed, rows)

@@ -24,6 +24,11 @@ def packed(rows: Rows) -> Any:
     return pb.PackedVectors(element_type=element_type(rows), dimension=rows.shape[1], data=data.tobytes())
 
 
+def sparse_vectors(items: Iterable[object], counts: Rows, indices: Rows, values: Rows) -> Any:
+    return pb.SparseVectors(items=map(str, items), counts=counts.tolist(), indices=indices.astype("<u4").tobytes(),
+                            values=values.astype("<f4").tobytes())
+
+
 def create(server: ServerProcess, name: str, **settings: Any) -> Any:
     return server.stub.CreateCollection(pb.CreateCollectionRequest(collection=name, settings=settings)).collection
 
