@@ -70,6 +70,19 @@ def test_a_search_is_checked_and_answered_alike(server, change):
         assert reply == {"code": error.code().name, "message": error.details()}
 
 
+def test_from_ratings_to_recommendations(server):
+    settings = {"element_type": "ELEMENT_TYPE_SPARSE"}
+    patches = [{"id": "ann", "set": {"alien": 5}}, {"id": "bob", "set": {"alien": 5, "dune": 4}}]
+    assert call(server, "CreateCollection", {"collection": "r", "settings": settings})[0] == 200
+    assert call(server, "Patch", {"collection": "r", "patches": patches})[0] == 200
+    for user in [{"id": "ann"}, {"ratings": {"alien": 4}}]:
+        _, reply = call(server, "Recommend", {"collection": "r"} | user)
+        assert [(entry["item"], entry["popular"]) for entry in reply["items"]] == [("dune", False)]
+        assert json_format.ParseDict(reply, pb.RecommendResponse()) == rpc(server, "Recommend", collection="r", **user)
+    assert call(server, "RecommendBatch", {"collection": "r", "ids": ["ann", "bob"]})[1]["counts"] == [1, 0]
+    assert call(server, "Recommend", {"collection": "r", "id": "nobody"})[0] == 404
+
+
 def test_payload_columns(server):
     def upsert(**columns):
         vectors = {"element_type": "ELEMENT_TYPE_UINT8", "dimension": 4, "data": "AAAAAAAAAAA="}

@@ -11,6 +11,7 @@ import grpc
 import numpy as np
 
 from calls import create, search, upsert_request
+from server_process import wait_until
 from stubs import pb
 
 ROUNDS = int(os.environ.get("ROBUSTNN_KILL_ROUNDS", "6"))
@@ -92,3 +93,58 @@ def test_nothing_acknowledged_is_lost_and_nothing_deleted_returns(server):
         check(server, writers, chance.choice(SPREAD))
     assert all(writer.calls > 0 for writer in writers)
     print(f"{ROUNDS} kills, {sum(writer.calls for writer in writers)} acknowledged writes")
+
+
+class Rater:
+    """Owns some items of the one user that all raters patch, and knows the rating that each must have."""
+
+    def __init__(self, number):
+        self.items = [f"{number}-{offset}" for offset in range(IDS_EACH)]
+        self.random = random.Random(number)
+        self.acknowledged = {}
+        self.if_last_call_landed = {}
+        self.calls = 0
+
+    def patch_until_killed(self, stub):
+        try:
+            while True:
+                self.patch(stub)
+        except grpc.RpcError as error:
+            assert error.code() == grpc.StatusCode.UNAVAILABLE, error
+
+    def patch(self, stub):
+        cleared, *rated = self.random.sample(self.items, 3)
+        ratings = dict.fromkeys(rated, self.calls)
+        self.if_last_call_landed = self.acknowledged | ratings
+        self.if_last_call_landed.pop(cleared, None)
+        stub.Patch(pb.PatchRequest(collection="test", patches=[{"id": "user", "set": ratings, "clear": [cleared]}]))
+        self.acknowledged = self.if_last_call_landed
+        self.calls += 1
+
+    def check(self, ratings):
+        stored = {item: ratings[item] for item in self.items if item in ratings}
+        assert stored in (self.acknowledged, self.if_last_call_landed)
+        self.acknowledged = self.if_last_call_landed = stored
+
+
+def test_concurrent_patches_to_one_user_lose_nothing(server):
+    raters = [Rater(number) for number in range(WRITERS)]
+    chance = random.Random(0)
+    create(server, "test", element_type=pb.ELEMENT_TYPE_SPARSE)
+    for _ in range(ROUNDS):
+        before = [rater.calls for rater in raters]
+        with ThreadPoolExecutor(WRITERS) as pool:
+            running = [pool.submit(rater.patch_until_killed, server.stub) for rater in raters]
+            try:
+                wait_until(lambda: all(rater.calls > calls for rater, calls in zip(raters, before)), "patches")
+                time.sleep(chance.uniform(0.02, 0.25))
+            finally:
+                server.process.kill()
+        for patching in running:
+            patching.result()
+        server.restart(signal.SIGKILL)
+        (user,) = server.stub.Get(pb.GetRequest(collection="test", ids=["user"])).points
+        for rater in raters:
+            rater.check(user.vector.named)
+        assert server.describe("test").ratings.count == sum(len(rater.acknowledged) for rater in raters)
+    print(f"{ROUNDS} kills, {sum(rater.calls for rater in raters)} acknowledged patches")
