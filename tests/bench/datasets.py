@@ -8,6 +8,10 @@ and from the UCI repository by way of R's mlbench, as floats with the class in a
 
   shuttle    Statlog Shuttle (Jason Catlett), 58,000 x 9
   satellite  Landsat Satellite (Ashwin Srinivasan), 6,435 x 36
+
+and by way of R's dslabs:
+
+  movielens  MovieLens (GroupLens Research), 100,004 rows of user, film and rating
 """
 
 import importlib
@@ -18,6 +22,7 @@ import sys
 import tarfile
 import tempfile
 import warnings
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -82,20 +87,34 @@ def _sift(scratch: Path) -> Rows:
     return rows.take(np.sort(first_of_each), axis=0)
 
 
-def _mlbench(name: str, scratch: Path) -> Rows:
+def _from_r(stored: bytes) -> Any:
     rdata = require("bench-sensors", "rdata")
-    _unpack(scratch, "r-cran-mlbench")
-    parsed = rdata.parser.parse_file(scratch / f"usr/lib/R/site-library/mlbench/data/{name}.rda")
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Unknown encoding")
-        frame = rdata.conversion.convert(parsed)[name]
+        warnings.simplefilter("ignore", UserWarning)
+        return rdata.conversion.convert(rdata.parser.parse_data(stored))
+
+
+def _mlbench(name: str, scratch: Path) -> Rows:
+    _unpack(scratch, "r-cran-mlbench")
+    frame = _from_r((scratch / f"usr/lib/R/site-library/mlbench/data/{name}.rda").read_bytes())[name]
     return np.column_stack([frame.iloc[:, :-1], frame.iloc[:, -1].cat.codes]).astype(np.float32)
+
+
+def _movielens(scratch: Path) -> Rows:
+    _unpack(scratch, "r-cran-dslabs")
+    # R's lazy-load database holds one object after another, each as its length and a zlib stream.
+    rest, stored = (scratch / "usr/lib/R/site-library/dslabs/data/Rdata.rdb").read_bytes(), b""
+    while b"movieId" not in stored:
+        stream = zlib.decompressobj()
+        stored, rest = stream.decompress(rest[4:]), stream.unused_data
+    return np.array(_from_r(b"RDX3\n" + stored)[["userId", "movieId", "rating"]], np.float32)
 
 
 _BUILDERS: dict[str, Callable[[Path], Rows]] = {
     "images": _images,
     "words": _words,
     "sift": _sift,
+    "movielens": _movielens,
     "shuttle": partial(_mlbench, "Shuttle"),
     "satellite": partial(_mlbench, "Satellite"),
 }
