@@ -51,11 +51,21 @@ def test_the_manual_prints_what_it_says(installed, python_client, module_server,
     assert expected and run(script, installed, module_server, tmp_path).splitlines() == expected
 
 
-def test_it_is_typed_and_works_without_pandas(installed, python_client, module_server, tmp_path):
+def test_the_guide_to_recommendations_prints_what_it_says(installed, python_client, module_server, tmp_path):
+    guide = (REPOSITORY / "docs/guides/recommendations.md").read_text()
+    makes_the_ratings = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)[0]
+    subprocess.run(["bash", "-ec", makes_the_ratings], cwd=tmp_path, check=True)
+    script = "".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL))
+    expected = re.findall("^# (.*)", script, re.MULTILINE)
+    assert expected and run(script, installed, module_server, tmp_path).splitlines() == expected
+
+
+def test_it_is_typed_and_works_without_pandas_or_scipy(installed, python_client, module_server, tmp_path):
     script = """if True:
         import sys, robustnn
         client = robustnn.Client()
         client.load("c", [[1, None], [3, 4]], payload={"f": [None, "x"]})
-        print(client.search("c", [3, 4], with_payload=True).payloads, "pandas" in sys.modules)"""
+        client.load_ratings("r", [("user", "item", 1)])
+        print(client.search("c", [3, 4], with_payload=True).payloads, bool({"pandas", "scipy"} & set(sys.modules)))"""
     assert run(script, installed, module_server, tmp_path) == "[{'f': 'x'} {}] False\n"
     assert (installed / "robustnn/py.typed").exists()

@@ -9,13 +9,15 @@ from ._clients import AsyncClient, Client
 from ._errors import (AlreadyExistsError, AuthenticationError, DataLossError, DeadlineExceededError,
                       FailedPreconditionError, InvalidArgumentError, NotFoundError, PermissionDeniedError,
                       ResourceExhaustedError, RobustNNError, UnavailableError)
-from ._reports import Collection, Server, Snapshot, TunedSegment, Upserted
+from ._recommendations import BatchRecommendations, Recommendations
+from ._reports import Collection, LoadedRatings, Patched, Server, Snapshot, TunedSegment, Upserted
 from ._results import BatchResults, Dropped, Points, Results
 from ._transport import Tls
 
 __all__ = [
-    "AlreadyExistsError", "AsyncClient", "AuthenticationError", "BatchResults", "Client", "Collection", "DataLossError",
-    "DeadlineExceededError", "Dropped", "FailedPreconditionError", "InvalidArgumentError", "NotFoundError",
-    "PermissionDeniedError", "Points", "ResourceExhaustedError", "Results", "RobustNNError", "Server", "Snapshot",
-    "Tls", "TunedSegment", "UnavailableError", "Upserted",
+    "AlreadyExistsError", "AsyncClient", "AuthenticationError", "BatchRecommendations", "BatchResults", "Client",
+    "Collection", "DataLossError", "DeadlineExceededError", "Dropped", "FailedPreconditionError",
+    "InvalidArgumentError", "LoadedRatings", "NotFoundError", "Patched", "PermissionDeniedError", "Points",
+    "Recommendations", "ResourceExhaustedError", "Results", "RobustNNError", "Server", "Snapshot", "Tls",
+    "TunedSegment", "UnavailableError", "Upserted",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from . import _manage, _read, _search, _write
+from . import _manage, _patch, _read, _recommend, _search, _write
 from ._messages import must_be
 from ._session import Session
 from ._transport import AsyncTransport, BlockingTransport, Operation, Tls, Transport
@@ -63,6 +63,8 @@ class Client(_Base[BlockingTransport]):
 
     load = _blocking(_write.load)
     upsert = _blocking(_write.upsert)
+    load_ratings = _blocking(_patch.load_ratings)
+    patch = _blocking(_patch.patch)
     delete = _blocking(_write.delete)
     clear = _blocking(_write.clear)
     search = _blocking(_search.search)
@@ -70,6 +72,8 @@ class Client(_Base[BlockingTransport]):
     search_by_id = _blocking(_search.search_by_id)
     search_batch_by_id = _blocking(_search.search_batch_by_id)
     tune = _blocking(_search.tune)
+    recommend = _blocking(_recommend.recommend)
+    recommend_batch = _blocking(_recommend.recommend_batch)
     get = _blocking(_read.get)
     count = _blocking(_read.count)
     scroll = _blocking(_read.scroll)
@@ -102,6 +106,8 @@ class AsyncClient(_Base[AsyncTransport]):
 
     load = _awaitable(_write.load)
     upsert = _awaitable(_write.upsert)
+    load_ratings = _awaitable(_patch.load_ratings)
+    patch = _awaitable(_patch.patch)
     delete = _awaitable(_write.delete)
     clear = _awaitable(_write.clear)
     search = _awaitable(_search.search)
@@ -109,6 +115,8 @@ class AsyncClient(_Base[AsyncTransport]):
     search_by_id = _awaitable(_search.search_by_id)
     search_batch_by_id = _awaitable(_search.search_batch_by_id)
     tune = _awaitable(_search.tune)
+    recommend = _awaitable(_recommend.recommend)
+    recommend_batch = _awaitable(_recommend.recommend_batch)
     get = _awaitable(_read.get)
     count = _awaitable(_read.count)
     scroll = _awaitable(_read.scroll)

@@ -24,9 +24,12 @@ def describe_server(self: Session) -> Operation[Server]:
     return report(Server, (yield from self.ask("DescribeServer")))
 
 
-def create_collection(self: Session, collection: str, dimension: int,
+def create_collection(self: Session, collection: str, dimension: int = 0,
                       **options: Unpack[CollectionOptions]) -> Operation[Collection]:
-    """Creates an empty collection. The distance options become the default of its searches."""
+    """Creates an empty collection. The distance options become the default of its searches.
+
+    One with element_type="sparse" has no dimension.
+    """
     settings = collection_settings(dimension, options)
     reply = yield from self.ask("CreateCollection", collection=collection, settings=settings)
     return collection_report(reply.collection)

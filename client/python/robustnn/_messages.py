@@ -1,11 +1,12 @@
 """Between plain Python values and protobuf messages."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from google.protobuf.message import Message
+from numpy.typing import NDArray
 
 from ._api import pb
 from ._errors import InvalidArgumentError
@@ -18,6 +19,10 @@ LISTS = (list, tuple, set, frozenset, range)
 def plain(value: Any) -> Any:
     """A NumPy or pandas scalar or array as Python's own."""
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def objects(entries: Sequence[Any]) -> NDArray[np.object_]:
+    return np.fromiter(entries, object, len(entries))
 
 
 def must_be(what: str, expected: str, value: object) -> InvalidArgumentError:

@@ -1,4 +1,4 @@
-"""The keyword options of searches and of new collections. docs/api.md gives their ranges and defaults."""
+"""The keyword options of searches, recommendations and new collections. docs/api.md gives their ranges."""
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +10,7 @@ from ._api import pb
 from ._errors import InvalidArgumentError
 from ._filters import Filter, to_filter
 from ._frames import is_series
+from ._ids import Ids, IdsLike
 from ._messages import LISTS, build, must_be, plain
 
 PerCoordinate = ArrayLike | Mapping[str, float] | Mapping[int, float]
@@ -40,8 +41,20 @@ class SearchOptions(DistanceOptions, total=False):
     bicriteria: bool
 
 
-class CollectionOptions(DistanceOptions, total=False):
-    element_type: Literal["float32", "uint8"]
+class RecommendOptions(DistanceOptions, total=False):
+    limit: int | None
+    neighbors: int | None
+    filter: Filter | None
+    allow: IdsLike | None
+    exclude: IdsLike | None
+
+
+class RatingOptions(DistanceOptions, total=False):
+    center: bool | None
+
+
+class CollectionOptions(RatingOptions, total=False):
+    element_type: Literal["float32", "uint8", "sparse"]
     coordinate_names: Iterable[str] | None
     image_shape: Sequence[int] | None
     profile: Literal["fast", "guaranteed"]
@@ -50,7 +63,8 @@ class CollectionOptions(DistanceOptions, total=False):
     expected_points: int | None
 
 
-ELEMENT_TYPES = {"float32": pb.ELEMENT_TYPE_FLOAT32, "uint8": pb.ELEMENT_TYPE_UINT8}
+_DEFAULT_LIMIT = 10
+ELEMENT_TYPES = {"float32": pb.ELEMENT_TYPE_FLOAT32, "uint8": pb.ELEMENT_TYPE_UINT8, "sparse": pb.ELEMENT_TYPE_SPARSE}
 PROFILES = {"fast": pb.PROFILE_FAST, "guaranteed": pb.PROFILE_GUARANTEED}
 
 
@@ -116,11 +130,26 @@ def search_options(options: Mapping[str, Any]) -> Any:
     return build(pb.SearchOptions, distance=distance, filter=to_filter(fields.pop("filter", None)), **fields)
 
 
+def recommend_options(options: Mapping[str, Any]) -> Any:
+    fields = given(options, RecommendOptions)
+    distance = _take_distance(fields)
+    for name in fields.keys() & {"allow", "exclude"}:
+        fields[name] = Ids(as_list(fields[name])).texts()
+    if "allow" in fields:
+        fields["allow"] = build(pb.IdList, ids=fields["allow"])
+    return build(pb.RecommendOptions, distance=distance, filter=to_filter(fields.pop("filter", None)), **fields)
+
+
+def limit_of(options: Any) -> int:
+    return int(options.limit) if options.HasField("limit") else _DEFAULT_LIMIT
+
+
 def collection_settings(dimension: int, options: Mapping[str, Any]) -> Any:
     fields = given(options, CollectionOptions)
     distance = _take_distance(fields)
     element_type = _choice("element_type", fields.pop("element_type", "float32"), ELEMENT_TYPES)
     profile = _choice("profile", fields.pop("profile", "fast"), PROFILES)
     lists = {name: as_list(fields.pop(name)) for name in ("coordinate_names", "image_shape") if name in fields}
+    center = fields.pop("center", None)
     return build(pb.CollectionSettings, dimension=dimension, element_type=element_type, distance=distance,
-                 index=build(pb.IndexSettings, profile=profile, **fields), **lists)
+                 center=center, index=build(pb.IndexSettings, profile=profile, **fields), **lists)

@@ -9,8 +9,9 @@ from ._api import pb
 from ._filters import Filter, to_filter
 from ._ids import Ids, IdsLike
 from ._manage import settings_of
-from ._messages import build
-from ._results import Points, objects, payload_dicts
+from ._messages import build, objects
+from ._ratings import Ratings, width_of
+from ._results import Points, payload_dicts
 from ._session import Session, spans
 from ._transport import Operation
 from ._vectors import unpack
@@ -27,7 +28,9 @@ def _read_options(with_vectors: bool, with_payload: bool) -> Any:
 def _points(replies: list[Any], settings: Any, options: Any, missing: list[str], next: str | None = None) -> Points:
     pages = [reply.packed for reply in replies]
     vectors = payloads = None
-    if not options.omit_vectors:
+    if not options.omit_vectors and settings.element_type == pb.ELEMENT_TYPE_SPARSE:
+        vectors = objects([ratings for page in pages for ratings in Ratings.unpack(page.vectors.sparse).dicts()])
+    elif not options.omit_vectors:
         none = pb.PackedVectors(element_type=settings.element_type)
         filled = [page.vectors for page in pages if page.ids] or [none]
         vectors = np.concatenate([unpack(packed, packed.dimension or settings.dimension) for packed in filled])
@@ -49,7 +52,7 @@ def get(self: Session, collection: str, ids: IdsLike, *, with_vectors: bool = Tr
     settings = yield from settings_of(self, collection)
     replies: list[Any] = []
     yield from self.pipeline(
-        "Get", spans(len(wanted), min(self.batch_bytes // (4 * settings.dimension or 1), PAYLOADS_PER_CALL)),
+        "Get", spans(len(wanted), min(self.batch_bytes // (4 * width_of(settings)), PAYLOADS_PER_CALL)),
         lambda rows: build(pb.GetRequest, collection=collection, ids=wanted.texts(rows), options=options),
         lambda rows, reply: replies.append(reply))
     return _points(replies, settings, options, list(chain.from_iterable(reply.missing for reply in replies)))

@@ -31,6 +31,11 @@ class Collection:
     embeddings: int
     memory_bytes: int
     damage: str
+    center: bool
+    # Empty unless the collection is sparse.
+    ratings: dict[str, Any]
+    # What a search counts for a missing value unless it says otherwise, or None if it skips them.
+    missing_gap: float | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,25 @@ class Upserted:
     replaced: int
 
 
+@dataclass(frozen=True)
+class Patched:
+    created: bool
+    # Coordinates that had a value, and were set or cleared.
+    overwritten: int
+
+
+@dataclass(frozen=True)
+class LoadedRatings:
+    # The distinct (user, item) pairs.
+    ratings: int
+    users: int
+    new_users: int
+    # Ratings that gave way to a later one for the same pair in the data.
+    repeated: int
+    # Pairs that the collection had a rating for.
+    overwritten: int
+
+
 def report(kind: type[T], *messages: Any, **values: Any) -> T:
     """Takes each field that is not among `values` from the first message that has it."""
     for field in fields(kind):
@@ -77,7 +101,15 @@ def _name(number: int, names: dict[str, int]) -> str:
     return next((name for name in names if names[name] == number), next(iter(names)))
 
 
+def _missing_gap(message: Any) -> float | None:
+    distance = message.settings.distance
+    if distance.HasField("missing_gap"):
+        return float(distance.missing_gap)
+    return message.ratings.default_missing_gap if message.HasField("ratings") and not distance.skip_missing else None
+
+
 def collection_report(message: Any) -> Collection:
     settings = message.settings
     return report(Collection, message, settings, element_type=_name(settings.element_type, ELEMENT_TYPES),
+                  missing_gap=_missing_gap(message),
                   index=from_field(settings.index) | {"profile": _name(settings.index.profile, PROFILES)})

@@ -1,6 +1,6 @@
 """Search results and stored points, as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._frames import new_frame
-from ._messages import from_payload
+from ._messages import from_payload, objects
 
 
 class Dropped(NamedTuple):
@@ -73,7 +73,7 @@ class BatchResults(_Neighbors):
     @property
     def found(self) -> NDArray[np.bool_]:
         """True where the arrays hold a result."""
-        return _found(self.counts, self.ids.shape[1])
+        return found_mask(self.counts, self.ids.shape[1])
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -99,6 +99,7 @@ class Points:
     """Stored points. Row i of `vectors`, and entry i of `payloads`, belong to ids[i]."""
 
     ids: NDArray[np.object_]
+    # From a sparse collection, a dict of ratings by item for each point.
     vectors: NDArray[Any] | None
     payloads: NDArray[np.object_] | None
     coordinate_names: list[str]
@@ -111,10 +112,20 @@ class Points:
         return len(self.ids)
 
     def to_frame(self) -> Any:
-        """A pandas frame of the coordinates and the payload fields, with the ids as its index."""
-        frame = (new_frame({}, index=range(len(self))) if self.vectors is None else
-                 new_frame(self.vectors, columns=self.coordinate_names or None))
-        return _with_payloads(frame, self.payloads).set_axis(self.ids).rename_axis("id")
+        """A pandas frame of the coordinates and the payload fields, with the ids as its index.
+
+        From a sparse collection it has a row for each rating, with the columns `item` and `rating`.
+        """
+        if self.vectors is not None and self.vectors.ndim == 1:
+            points = np.repeat(np.arange(len(self)), list(map(len, self.vectors)))
+            frame = new_frame([pair for ratings in self.vectors for pair in ratings.items()],
+                              columns=["item", "rating"])
+        else:
+            points = np.arange(len(self))
+            frame = (new_frame({}, index=range(len(self))) if self.vectors is None else
+                     new_frame(self.vectors, columns=self.coordinate_names or None))
+        payloads = None if self.payloads is None else self.payloads[points]
+        return _with_payloads(frame, payloads).set_axis(self.ids[points]).rename_axis("id")
 
 
 def _with_payloads(frame: Any, payloads: NDArray[np.object_] | None) -> Any:
@@ -128,12 +139,14 @@ def _with_payloads(frame: Any, payloads: NDArray[np.object_] | None) -> Any:
     return frame.join(fields.infer_objects(), rsuffix="_payload")
 
 
-def _found(counts: NDArray[np.int64], limit: int) -> NDArray[np.bool_]:
+def found_mask(counts: NDArray[np.int64], limit: int) -> NDArray[np.bool_]:
     return np.arange(limit) < counts[:, np.newaxis]
 
 
-def objects(entries: Sequence[Any]) -> NDArray[np.object_]:
-    return np.fromiter(entries, object, len(entries))
+def padded(entries: NDArray[Any], found: NDArray[np.bool_], filler: Any) -> NDArray[Any]:
+    array = np.full(found.shape, filler)
+    array[found] = entries
+    return array
 
 
 def payload_dicts(payloads: Any) -> NDArray[np.object_]:
@@ -180,17 +193,15 @@ class BatchCollector:
 
     def results(self) -> BatchResults:
         counts = self._joined("counts", np.int64)
-        found = _found(counts, self._limit)
+        found = found_mask(counts, self._limit)
 
-        def padded(name: str, filler: Any) -> NDArray[Any]:
-            array = np.full(found.shape, filler)
-            array[found] = self._joined(name, array.dtype)
-            return array
+        def grid(name: str, filler: Any) -> NDArray[Any]:
+            return padded(self._joined(name, np.array(filler).dtype), found, filler)
 
-        return BatchResults(padded("ids", None), padded("distances", np.nan), padded("overlaps", np.int64(0)),
-                            padded("within_factors", np.nan),
-                            padded("dropped", None) if self._options.explain else None,
-                            padded("payloads", None) if self._options.with_payload else None,
+        return BatchResults(grid("ids", None), grid("distances", np.nan), grid("overlaps", np.int64(0)),
+                            grid("within_factors", np.nan),
+                            grid("dropped", None) if self._options.explain else None,
+                            grid("payloads", None) if self._options.with_payload else None,
                             self._budget, counts, self._joined("exact", np.bool_), self._joined("ignore", np.int64))
 
     def _joined(self, name: str, dtype: Any) -> NDArray[Any]:

@@ -3,21 +3,24 @@
 from collections.abc import Callable
 from typing import Any, Unpack
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._api import pb
 from ._frames import columns_of, is_frame
 from ._ids import Ids, IdsLike
 from ._manage import settings_of
 from ._messages import build
-from ._options import SearchOptions, search_options
+from ._options import SearchOptions, limit_of, search_options
 from ._progress import progress
+from ._ratings import Ratings, check_unlabelled, is_by_item, is_rating_rows, width_of
 from ._read import PAYLOADS_PER_CALL
 from ._reports import TunedSegment, report
 from ._results import BatchCollector, BatchResults, Results, single_results
-from ._session import Session, spans
+from ._session import Session, spans_within
 from ._transport import Operation
 from ._vectors import Vectors, VectorsLike, by_name, one_row
 
-_DEFAULT_LIMIT = 10
 # Enough to keep a server's threads busy, and few enough that a call ends within its deadline.
 _QUERIES_PER_CALL = 1000
 # These two are far below the API's limits, so that a server with the least memory can answer.
@@ -25,9 +28,17 @@ _RESULTS_PER_CALL = 20_000
 _EXPLAINED_COORDINATES_PER_CALL = 100_000
 
 
-def _queries(session: Session, collection: str, queries: Any) -> Operation[Vectors]:
-    if is_frame(queries) or isinstance(queries, dict):
+def _queries(session: Session, collection: str, queries: Any, items: IdsLike | None = None,
+             single: bool = False) -> Operation[Vectors | Ratings]:
+    """Asks for the collection's settings only if the meaning of the queries depends on them."""
+    settings = None
+    if is_frame(queries) or is_by_item(queries) or is_rating_rows(queries):
         settings = yield from settings_of(session, collection)
+        if settings.element_type == pb.ELEMENT_TYPE_SPARSE:
+            return Ratings.of_one(queries, items) if single else Ratings.of_rows(queries, items)
+    check_unlabelled(items=items)
+    queries = one_row(queries) if single else queries
+    if is_frame(queries) or isinstance(queries, dict):
         return by_name(columns_of(queries), settings, "", is_query=True)
     return Vectors.of_rows(queries, "the queries")
 
@@ -36,14 +47,14 @@ def _search_one(session: Session, collection: str, options: Any, **target: Any) 
     return single_results((yield from session.ask("Search", collection=collection, options=options, **target)), options)
 
 
-def _search_many(session: Session, collection: str, options: Any, count: int, dimension: int, query_bytes: int,
+def _search_many(session: Session, collection: str, options: Any, sizes: NDArray[np.int64], dimension: int,
                  fill: Callable[[slice, Any], object]) -> Operation[BatchResults]:
-    limit = options.limit if options.HasField("limit") else _DEFAULT_LIMIT
+    count, limit = len(sizes), limit_of(options)
     results = PAYLOADS_PER_CALL if options.with_payload else _RESULTS_PER_CALL
     if options.explain:
         results = min(results, _EXPLAINED_COORDINATES_PER_CALL // max(dimension, 1))
     # A limit of 0 is for the server to refuse.
-    per_call = min(_QUERIES_PER_CALL, session.batch_bytes // query_bytes, results // max(limit, 1))
+    batches = spans_within(sizes, session.batch_bytes, min(_QUERIES_PER_CALL, results // max(limit, 1)))
     collector = BatchCollector(options, limit if count else min(limit, _RESULTS_PER_CALL))
 
     def request_for(rows: slice) -> Any:
@@ -56,16 +67,20 @@ def _search_many(session: Session, collection: str, options: Any, count: int, di
         update(rows.stop / count)
 
     with progress(f"Searching {collection} for {count:,} queries", session.progress) as update:
-        yield from session.pipeline("SearchBatch", spans(count, per_call), request_for, on_reply)
+        yield from session.pipeline("SearchBatch", batches, request_for, on_reply)
     return collector.results()
 
 
-def search(self: Session, collection: str, query: VectorsLike, **options: Unpack[SearchOptions]) -> Operation[Results]:
+def search(self: Session, collection: str, query: VectorsLike, *, items: IdsLike | None = None,
+           **options: Unpack[SearchOptions]) -> Operation[Results]:
     """Finds the nearest points to one vector. A dict, a Series or a frame of one row is matched by name."""
     message, packed = search_options(options), pb.PackedVectors()
-    vectors = yield from _queries(self, collection, one_row(query))
-    vectors.pack(slice(0, 1), packed)
-    vector = pb.Vector(**{"uint8" if vectors.is_bytes else "float32": packed.data})
+    vectors = yield from _queries(self, collection, query, items, single=True)
+    if isinstance(vectors, Ratings):
+        vector = build(pb.Vector, named=vectors.dicts()[0])
+    else:
+        vectors.pack(slice(0, 1), packed)
+        vector = pb.Vector(**{"uint8" if vectors.is_bytes else "float32": packed.data})
     return (yield from _search_one(self, collection, message, query=vector))
 
 
@@ -74,12 +89,15 @@ def search_by_id(self: Session, collection: str, id: str | int, **options: Unpac
     return (yield from _search_one(self, collection, search_options(options), id=Ids([id]).texts()[0]))
 
 
-def search_batch(self: Session, collection: str, queries: VectorsLike,
+def search_batch(self: Session, collection: str, queries: VectorsLike, *, items: IdsLike | None = None,
                  **options: Unpack[SearchOptions]) -> Operation[BatchResults]:
-    """Finds the nearest points to each row, for any number of rows. A frame's columns are matched by name."""
+    """Finds the nearest points to each row, for any number of rows. A frame's columns are matched by name.
+
+    A sparse collection takes dicts of ratings by item, or a scipy.sparse matrix whose columns are `items`.
+    """
     message = search_options(options)
-    vectors = yield from _queries(self, collection, queries)
-    return (yield from _search_many(self, collection, message, len(vectors), vectors.dimension, vectors.row_bytes,
+    vectors = yield from _queries(self, collection, queries, items)
+    return (yield from _search_many(self, collection, message, vectors.sizes(), vectors.dimension,
                                     lambda rows, request: vectors.pack(rows, request.packed)))
 
 
@@ -87,10 +105,9 @@ def search_batch_by_id(self: Session, collection: str, ids: IdsLike,
                        **options: Unpack[SearchOptions]) -> Operation[BatchResults]:
     """Finds the nearest points to each of these stored points, leaving each out of its own results."""
     message, wanted = search_options(options), Ids(ids)
-    dimension = (yield from settings_of(self, collection)).dimension
+    dimension = width_of((yield from settings_of(self, collection)))
     # The server holds the vectors, as if they had been sent.
-    query_bytes = 4 * dimension + int(wanted.sizes().max(initial=1))
-    return (yield from _search_many(self, collection, message, len(wanted), dimension, query_bytes,
+    return (yield from _search_many(self, collection, message, 4 * dimension + wanted.sizes(), dimension,
                                     lambda rows, request: request.ids.extend(wanted.texts(rows))))
 
 

@@ -3,11 +3,13 @@
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import grpc
+import numpy as np
+from numpy.typing import NDArray
 
 from ._api import SAFE_TO_REPEAT, pb
 from ._errors import (InvalidArgumentError, ResourceExhaustedError, RobustNNError, UnavailableError, from_grpc,
@@ -16,7 +18,8 @@ from ._messages import build
 from ._transport import Operation, Pending, Step, Transport
 
 # Their time grows with the collection.
-_JOBS = frozenset({"SearchBatch", "Tune", "Delete", "DropCollection", "CreateSnapshot", "RestoreSnapshot"})
+_JOBS = frozenset({"SearchBatch", "RecommendBatch", "Tune", "Delete", "DropCollection", "CreateSnapshot",
+                   "RestoreSnapshot"})
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
 _RECONNECT_SECONDS = 0.2
@@ -28,6 +31,17 @@ def spans(count: int, size: int) -> list[slice]:
     """Cuts `count` rows into runs of `size`, or of one if that is less."""
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def spans_within(sizes: NDArray[np.int64], batch_bytes: int, most_rows: int | None = None) -> Iterator[slice]:
+    """Runs of rows within `batch_bytes` and `most_rows`, or of one row."""
+    ends = np.cumsum(sizes)
+    start = 0
+    while start < len(sizes):
+        stop = int(np.searchsorted(ends, ends[start] - sizes[start] + batch_bytes, "right"))
+        stop = max(stop if most_rows is None else min(stop, start + most_rows), start + 1)
+        yield slice(start, stop)
+        start = stop
 
 
 @dataclass

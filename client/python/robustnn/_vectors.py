@@ -21,7 +21,7 @@ ma: Any = np.ma
 def _numbers(data: Any, what: str, advice: str = "") -> NDArray[Any]:
     """An array of a real type, perhaps masked. An array that is one already is not copied."""
     if hasattr(data, "toarray"):
-        raise InvalidArgumentError(f"{what} is a sparse matrix; pass its toarray()")
+        raise InvalidArgumentError(f"{what} is a sparse matrix; pass its toarray(), or use a sparse collection")
     if is_series(data) and not isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf":
         data = data.to_numpy(np.float64, na_value=np.nan)
     elif is_series(data) and data.dtype.name == "category":
@@ -70,7 +70,6 @@ class Vectors:
         self.labels = list(labels)
         self.dimension = array.shape[1]
         self.is_bytes = array.dtype == np.uint8 and not ma.is_masked(array)
-        self.row_bytes = self.dimension * (1 if self.is_bytes else _FLOAT32.itemsize)
 
     def __len__(self) -> int:
         return len(self._array)
@@ -103,6 +102,10 @@ class Vectors:
     def names(self) -> list[str]:
         """The labels, unless they are only numbers, which cannot name a coordinate."""
         return [] if all(map(str.isdigit, self.labels)) else self.labels
+
+    def sizes(self) -> NDArray[np.int64]:
+        """The bytes of each row."""
+        return np.full(len(self), self.dimension * (1 if self.is_bytes else _FLOAT32.itemsize))
 
     def pack(self, rows: slice, packed: Any) -> None:
         """Fills a PackedVectors in place, since protobuf would copy one that it was given."""

@@ -1,24 +1,24 @@
 """Operations that store and remove points."""
 
-import warnings
-from collections.abc import Iterator
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._api import pb
-from ._errors import AlreadyExistsError, InvalidArgumentError, NotFoundError, RobustNNError
+from ._creation import created_if_absent
+from ._errors import AlreadyExistsError, InvalidArgumentError, RobustNNError
 from ._filters import Filter, to_filter
 from ._frames import columns_of, is_frame
 from ._ids import Ids, IdsLike
-from ._manage import create_collection, describe_collection, settings_of, wait_until_indexed
+from ._manage import describe_collection, settings_of, wait_until_indexed
 from ._messages import build, must_be
 from ._options import CollectionOptions, as_list, given
 from ._payloads import PayloadLike, Payloads
 from ._progress import progress
+from ._ratings import Ratings, check_unlabelled, is_rating_rows
 from ._reports import Collection, Upserted
-from ._session import Session, spans
+from ._session import Session, spans, spans_within
 from ._transport import Operation
 from ._vectors import Vectors, VectorsLike, by_name
 
@@ -30,7 +30,7 @@ _ADVICE = "; name it in ids= or payload=, or leave it out"
 class _Table(NamedTuple):
     """The arguments of an upload, checked. `columns` holds a frame's coordinates, and is otherwise empty."""
 
-    vectors: Vectors
+    vectors: Vectors | Ratings
     columns: dict[str, Any]
     ids: Ids
     payloads: Payloads
@@ -53,7 +53,10 @@ def _check_no_ids(labels: list[str]) -> None:
 
 def _table(data: VectorsLike, ids: IdsLike | str | None, payload: PayloadLike, first_id: int = 0) -> _Table:
     columns = {}
-    if is_frame(data):
+    vectors: Vectors | Ratings
+    if isinstance(data, Ratings):
+        vectors = data
+    elif is_frame(data):
         every = columns_of(data)
         taken = []
         if isinstance(ids, str):
@@ -78,16 +81,6 @@ def _table(data: VectorsLike, ids: IdsLike | str | None, payload: PayloadLike, f
     return _Table(vectors, columns, checked, Payloads(payload, len(vectors)))
 
 
-def _batches(sizes: NDArray[np.int64], batch_bytes: int) -> Iterator[slice]:
-    """Runs of rows within `batch_bytes`, or of one row."""
-    ends = np.cumsum(sizes)
-    start = 0
-    while start < len(sizes):
-        stop = max(int(np.searchsorted(ends, ends[start] - sizes[start] + batch_bytes, "right")), start + 1)
-        yield slice(start, stop)
-        start = stop
-
-
 def _rows_text(rows: NDArray[np.bool_]) -> str:
     edges = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)
     return "rows " + " and ".join(f"{start} to {stop - 1}" for start, stop in edges)
@@ -97,9 +90,9 @@ def _upload(session: Session, collection: str, table: _Table) -> Operation[Upser
     vectors = table.vectors
     if table.columns:
         settings = yield from settings_of(session, collection)
-        if vectors.labels != list(settings.coordinate_names):
+        if list(table.columns) != list(settings.coordinate_names):
             vectors = by_name(table.columns, settings, _ADVICE, is_query=False)
-    sizes = table.ids.sizes() + table.payloads.sizes() + (vectors.row_bytes + _POINT_BYTES)
+    sizes = table.ids.sizes() + table.payloads.sizes() + vectors.sizes() + _POINT_BYTES
     stored, doubtful = np.zeros((2, len(vectors)), bool)
     replaced = 0
 
@@ -118,7 +111,7 @@ def _upload(session: Session, collection: str, table: _Table) -> Operation[Upser
 
     try:
         with progress(f"Uploading {len(vectors):,} points to {collection}", session.progress) as update:
-            yield from session.pipeline("Upsert", _batches(sizes, session.batch_bytes), request_for, on_reply,
+            yield from session.pipeline("Upsert", spans_within(sizes, session.batch_bytes), request_for, on_reply,
                                         lambda rows: doubtful[rows].fill(True))
     except RobustNNError as error:
         error.stored = stored
@@ -132,36 +125,20 @@ def _upload(session: Session, collection: str, table: _Table) -> Operation[Upser
 
 
 def upsert(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str, *,
-           payload: PayloadLike = None) -> Operation[Upserted]:
+           payload: PayloadLike = None, items: IdsLike | None = None) -> Operation[Upserted]:
     """Stores each row of `data` as a point, in place of any with its id.
 
     If `data` is a frame, `ids` and `payload` may name its columns, and the others are matched to the coordinates.
     Otherwise `payload` is a frame, a dict of columns, or a list with a dict for each point.
+    A sparse collection takes dicts of ratings by item, or a scipy.sparse matrix whose columns are `items`.
     """
     if ids is None:
         raise InvalidArgumentError("upsert needs ids; load numbers the rows")
+    if is_rating_rows(data) and (yield from settings_of(self, collection)).element_type == pb.ELEMENT_TYPE_SPARSE:
+        data = Ratings.of_rows(data, items)
+    else:
+        check_unlabelled(items=items)
     return (yield from _upload(self, collection, _table(data, ids, payload)))
-
-
-def _create_if_absent(session: Session, collection: str, vectors: Vectors,
-                      options: dict[str, Any]) -> Operation[tuple[Collection, bool]]:
-    """The collection, and whether this call created it."""
-    try:
-        state = yield from describe_collection(session, collection)
-    except NotFoundError:
-        if not len(vectors):
-            raise InvalidArgumentError("the data has no rows to create the collection from") from None
-        settings: Any = {"element_type": "uint8" if vectors.is_bytes else "float32",
-                         "coordinate_names": vectors.names()} | options
-        try:
-            return (yield from create_collection(session, collection, vectors.dimension, **settings)), True
-        except AlreadyExistsError:
-            state = yield from describe_collection(session, collection)
-    if options:
-        # Between here and the caller lie load, the transport and the client's method.
-        warnings.warn(f"collection {collection!r} exists and keeps its settings; not applied: {', '.join(options)}",
-                      stacklevel=5)
-    return state, False
 
 
 def _check_unused(session: Session, collection: str, ids: Ids) -> Operation[None]:
@@ -182,16 +159,18 @@ def load(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str |
     if not isinstance(first_id, int | np.integer) or (first_id and ids is not None):
         raise must_be("first_id", "an integer, and goes without ids", first_id)
     table = _table(data, ids, payload, first_id)
-    state, created = yield from _create_if_absent(self, collection, table.vectors, given(options, CollectionOptions))
-    if ids is None and state.points and not replace:
-        yield from _check_unused(self, collection, table.ids)
-    try:
-        yield from _upload(self, collection, table)
-    except InvalidArgumentError:
-        # The corrected call may bring other settings.
-        if created and not (yield from describe_collection(self, collection)).points:
-            yield from self.ask("DropCollection", collection=collection)
-        raise
+    vectors = table.vectors
+    assert isinstance(vectors, Vectors)
+    inferred = {"dimension": vectors.dimension, "element_type": "uint8" if vectors.is_bytes else "float32",
+                "coordinate_names": vectors.names()}
+
+    def fill(state: Collection) -> Operation[Upserted]:
+        if ids is None and state.points and not replace:
+            yield from _check_unused(self, collection, table.ids)
+        return (yield from _upload(self, collection, table))
+
+    yield from created_if_absent(self, collection, inferred if len(vectors) else None,
+                                 given(options, CollectionOptions), fill)
     return (yield from (wait_until_indexed if wait else describe_collection)(self, collection))
 
 
