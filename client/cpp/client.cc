@@ -23,6 +23,12 @@ Request RequestFor(const std::string& collection) {
 
 }  // namespace
 
+v1::Vector ToVector(const Ratings& ratings) {
+  v1::Vector vector;
+  vector.mutable_named()->insert(ratings.begin(), ratings.end());
+  return vector;
+}
+
 size_t LimitOf(const v1::SearchOptions& options) {
   constexpr size_t kDefaultLimit = 10;
   return options.has_limit() ? options.limit() : kDefaultLimit;
@@ -30,7 +36,7 @@ size_t LimitOf(const v1::SearchOptions& options) {
 
 size_t MaxQueriesPerCall(const v1::SearchOptions& options, size_t dimension) {
   size_t results = limits::kBatchResults;
-  if (options.explain()) results = std::min(results, limits::kExplainedCoordinates / dimension);
+  if (options.explain()) results = std::min(results, limits::kExplainedCoordinates / std::max<size_t>(dimension, 1));
   if (options.with_payload()) results = std::min(results, limits::kMessageBytes / limits::kPayloadBytes);
   // A limit out of range is for the server to refuse.
   return std::max<size_t>(results / std::max<size_t>(LimitOf(options), 1), 1);
@@ -94,7 +100,26 @@ absl::StatusOr<Upserted> Client::Upsert(const std::string& collection, const Poi
   return client::Upsert(connection_, collection, points);
 }
 
+absl::StatusOr<Upserted> Client::Upsert(const std::string& collection, std::span<const v1::Point> points) const {
+  return client::Upsert(connection_, collection, points);
+}
+
 Uploader Client::StartUpload(const std::string& collection) const { return {connection_, collection}; }
+
+absl::StatusOr<v1::PatchResponse> Client::Patch(const std::string& collection,
+                                                std::span<const v1::PointPatch> patches) const {
+  auto request = RequestFor<v1::PatchRequest>(collection);
+  request.mutable_patches()->Assign(patches.begin(), patches.end());
+  return connection_->Call(&Service::Patch, request);
+}
+
+absl::StatusOr<v1::PatchResponse> Client::Patch(const std::string& collection, std::span<const std::string> ids,
+                                                v1::SparseVectors ratings) const {
+  auto request = RequestFor<v1::PatchRequest>(collection);
+  request.mutable_ids()->Assign(ids.begin(), ids.end());
+  *request.mutable_ratings() = std::move(ratings);
+  return connection_->Call(&Service::Patch, request);
+}
 
 absl::StatusOr<uint64_t> Client::Delete(const std::string& collection, std::span<const std::string> ids) const {
   if (ids.empty()) return 0;
@@ -190,6 +215,15 @@ absl::StatusOr<v1::SearchBatchResponse> Client::SearchBatch(const std::string& c
   return joined;
 }
 
+absl::StatusOr<v1::SearchBatchResponse> Client::SearchBatch(const std::string& collection,
+                                                            std::span<const v1::Vector> queries,
+                                                            const v1::SearchOptions& options) const {
+  auto request = RequestFor<v1::SearchBatchRequest>(collection);
+  request.mutable_queries()->Assign(queries.begin(), queries.end());
+  *request.mutable_options() = options;
+  return connection_->Call(&Service::SearchBatch, request);
+}
+
 absl::StatusOr<v1::TuneResponse> Client::Tune(const std::string& collection, Vectors queries,
                                               const v1::SearchOptions& options) const {
   RETURN_IF_ERROR(queries.Validate());
@@ -197,6 +231,40 @@ absl::StatusOr<v1::TuneResponse> Client::Tune(const std::string& collection, Vec
   *request.mutable_packed() = queries.ToPacked();
   *request.mutable_options() = options;
   return connection_->Call(&Service::Tune, request);
+}
+
+absl::StatusOr<v1::RecommendResponse> Client::Recommend(const std::string& collection, const Ratings& ratings,
+                                                        const v1::RecommendOptions& options) const {
+  auto request = RequestFor<v1::RecommendRequest>(collection);
+  request.mutable_ratings()->insert(ratings.begin(), ratings.end());
+  *request.mutable_options() = options;
+  return connection_->Call(&Service::Recommend, request);
+}
+
+absl::StatusOr<v1::RecommendResponse> Client::RecommendById(const std::string& collection, const std::string& id,
+                                                            const v1::RecommendOptions& options) const {
+  auto request = RequestFor<v1::RecommendRequest>(collection);
+  request.set_id(id);
+  *request.mutable_options() = options;
+  return connection_->Call(&Service::Recommend, request);
+}
+
+absl::StatusOr<v1::RecommendBatchResponse> Client::RecommendBatch(const std::string& collection,
+                                                                  std::span<const Ratings> visitors,
+                                                                  const v1::RecommendOptions& options) const {
+  auto request = RequestFor<v1::RecommendBatchRequest>(collection);
+  for (const Ratings& ratings : visitors) *request.add_visitors() = ToVector(ratings);
+  *request.mutable_options() = options;
+  return connection_->Call(&Service::RecommendBatch, request);
+}
+
+absl::StatusOr<v1::RecommendBatchResponse> Client::RecommendBatchById(const std::string& collection,
+                                                                      std::span<const std::string> ids,
+                                                                      const v1::RecommendOptions& options) const {
+  auto request = RequestFor<v1::RecommendBatchRequest>(collection);
+  request.mutable_ids()->Assign(ids.begin(), ids.end());
+  *request.mutable_options() = options;
+  return connection_->Call(&Service::RecommendBatch, request);
 }
 
 absl::StatusOr<v1::CreateSnapshotResponse> Client::CreateSnapshot(const std::string& collection,

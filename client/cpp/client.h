@@ -20,9 +20,14 @@
 #include "robustnn/v1/collections.pb.h"
 #include "robustnn/v1/operations.pb.h"
 #include "robustnn/v1/points.pb.h"
+#include "robustnn/v1/recommend.pb.h"
 #include "robustnn/v1/search.pb.h"
 
 namespace robustnn::client {
+
+// One sparse vector: ratings by item.
+using Ratings = std::map<std::string, float>;
+v1::Vector ToVector(const Ratings& ratings);
 
 // The results wanted for each query: `limit`, or its default.
 size_t LimitOf(const v1::SearchOptions& options);
@@ -61,7 +66,14 @@ class Client {
   // Stores the points, each in place of any with its id. Those within `batch_bytes` are stored all or
   // none; for more, an Uploader also tells how far a failure got.
   absl::StatusOr<Upserted> Upsert(const std::string& collection, const Points& points) const;
+  // The same for points in the API's own form, which is how sparse ones are given.
+  absl::StatusOr<Upserted> Upsert(const std::string& collection, std::span<const v1::Point> points) const;
   Uploader StartUpload(const std::string& collection) const;
+  // Sets and clears single coordinates in one call, all or none.
+  absl::StatusOr<v1::PatchResponse> Patch(const std::string& collection, std::span<const v1::PointPatch> patches) const;
+  // The fast form: row i of `ratings` is what to set in ids[i].
+  absl::StatusOr<v1::PatchResponse> Patch(const std::string& collection, std::span<const std::string> ids,
+                                          v1::SparseVectors ratings) const;
   // Each is one call, all or none, and returns how many points were there.
   absl::StatusOr<uint64_t> Delete(const std::string& collection, std::span<const std::string> ids) const;
   absl::StatusOr<uint64_t> Delete(const std::string& collection, const v1::Filter& filter) const;
@@ -88,9 +100,26 @@ class Client {
   // Takes any number of queries, and joins the answers if they need several calls.
   absl::StatusOr<v1::SearchBatchResponse> SearchBatch(const std::string& collection, Vectors queries,
                                                       const v1::SearchOptions& options = {}) const;
+  // One call, for queries in the API's own form, which is how sparse ones are given.
+  absl::StatusOr<v1::SearchBatchResponse> SearchBatch(const std::string& collection,
+                                                      std::span<const v1::Vector> queries,
+                                                      const v1::SearchOptions& options = {}) const;
   // One call, so the queries must fit limits::kTuneQueries and limits::kMessageBytes.
   absl::StatusOr<v1::TuneResponse> Tune(const std::string& collection, Vectors queries,
                                         const v1::SearchOptions& options = {}) const;
+
+  // Items of a sparse collection that a visitor, or a stored user, has not rated.
+  absl::StatusOr<v1::RecommendResponse> Recommend(const std::string& collection, const Ratings& ratings,
+                                                  const v1::RecommendOptions& options = {}) const;
+  absl::StatusOr<v1::RecommendResponse> RecommendById(const std::string& collection, const std::string& id,
+                                                      const v1::RecommendOptions& options = {}) const;
+  // Each is one call, so users times `limit` may be at most limits::kBatchResults.
+  absl::StatusOr<v1::RecommendBatchResponse> RecommendBatch(const std::string& collection,
+                                                            std::span<const Ratings> visitors,
+                                                            const v1::RecommendOptions& options = {}) const;
+  absl::StatusOr<v1::RecommendBatchResponse> RecommendBatchById(const std::string& collection,
+                                                                std::span<const std::string> ids,
+                                                                const v1::RecommendOptions& options = {}) const;
 
   // The server names the snapshot if `snapshot` is empty.
   absl::StatusOr<v1::CreateSnapshotResponse> CreateSnapshot(const std::string& collection,

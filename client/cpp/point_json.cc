@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "client/cpp/json_values.h"
+#include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
 
@@ -84,8 +85,33 @@ std::optional<float> ToCoordinate(const Json& json) {
   return std::nullopt;
 }
 
+absl::Status SetRatings(const Json& json, v1::Vector& vector) {
+  for (const auto& [item, rating] : json.items()) {
+    if (!rating.is_number() || std::abs(rating.get<double>()) > limits::kLargestRating) {
+      return MustBe(fmt::format("the rating of {:?}", item), "a number within 1e9 of 0", rating);
+    }
+    (*vector.mutable_named())[item] = static_cast<float>(rating.get<double>());
+  }
+  return absl::OkStatus();
+}
+
+std::string VectorJson(const v1::Vector& vector) {
+  const bool sparse = IsSparse(vector);
+  std::string text = sparse ? "{" : "[";
+  Digits digits;
+  const auto add = [&](std::string_view key, double value) {
+    if (text.size() > 1) text += ',';
+    text.append(key).append(CoordinateJson(value, digits));
+  };
+  for (const double value : Coordinates(vector)) add("", value);
+  for (const auto& [item, rating] : RatingsOf(vector)) add(Dump(item) + ':', rating);
+  return std::move(text) + (sparse ? '}' : ']');
+}
+
 absl::Status SetVector(const Json& json, v1::Vector& vector) {
-  if (!json.is_array() || json.empty()) return MustBe(R"("vector")", "a list of numbers", json);
+  if (json.is_object()) return SetRatings(json, vector);
+  if (!json.is_array() || json.empty())
+    return MustBe(R"("vector")", "a list of numbers, or an object of ratings by item", json);
   for (const Json& entry : json) {
     const std::optional<float> value = ToCoordinate(entry);
     if (!value) {
@@ -147,15 +173,17 @@ absl::StatusOr<v1::Point> ParsePoint(std::string_view text) {
 }
 
 std::string PointJson(const v1::Point& point) {
-  std::string text = R"({"id":)" + Dump(point.id()) + R"(,"vector":[)";
-  Digits digits;
-  for (const double value : Coordinates(point.vector())) {
-    if (text.back() != '[') text += ',';
-    text += CoordinateJson(value, digits);
-  }
-  text += ']';
+  std::string text = R"({"id":)" + Dump(point.id()) + R"(,"vector":)" + VectorJson(point.vector());
   if (!point.payload().empty()) text += R"(,"payload":)" + PayloadJson(point.payload());
   return std::move(text) + '}';
+}
+
+bool IsSparse(const v1::Vector& vector) { return vector.values().empty() && vector.uint8().empty(); }
+
+std::map<std::string, double> RatingsOf(const v1::Vector& vector) {
+  std::map<std::string, double> ratings;
+  for (const auto& [item, rating] : vector.named()) ratings.emplace(item, Widened(rating));
+  return ratings;
 }
 
 std::vector<double> Coordinates(const v1::Vector& vector) {

@@ -13,6 +13,7 @@ namespace {
 
 // One being stored, and one that has arrived behind it.
 constexpr size_t kBatchesInFlight = 2;
+constexpr size_t kFramingBytes = 4;
 
 absl::Status Validate(const Points& points) {
   RETURN_IF_ERROR(points.vectors.Validate());
@@ -25,17 +26,35 @@ absl::Status Validate(const Points& points) {
       fmt::format("there are {} payloads for {} ids; give one for each, or none", points.payloads.size(), ids));
 }
 
+using PointList = std::span<const v1::Point>;
+
+size_t RowsIn(const Points& points) { return points.ids.size(); }
+size_t RowsIn(PointList points) { return points.size(); }
+size_t RowsIn(const v1::UpsertRequest& batch) { return batch.packed().ids_size() + batch.points_size(); }
+
+size_t RowBytes(const Points& points, size_t row) {
+  const size_t payload = points.payloads.empty() ? 0 : points.payloads[row].ByteSizeLong() + kFramingBytes;
+  return points.ids[row].size() + kFramingBytes + points.vectors.row_bytes() + payload;
+}
+size_t RowBytes(PointList points, size_t row) { return points[row].ByteSizeLong() + kFramingBytes; }
+
 // How many of the points from `first` fit `batch_bytes`; at least one.
-size_t PointsInBatch(const Points& points, size_t first, size_t batch_bytes) {
-  constexpr size_t kFramingBytes = 4;
-  const size_t end = std::min(points.ids.size(), first + limits::kBatchPoints);
+template <typename Rows>
+size_t PointsInBatch(const Rows& points, size_t first, size_t batch_bytes) {
+  const size_t end = std::min(RowsIn(points), first + limits::kBatchPoints);
   size_t bytes = 0;
   for (size_t row = first; row < end; ++row) {
-    bytes += points.ids[row].size() + kFramingBytes + points.vectors.row_bytes();
-    if (!points.payloads.empty()) bytes += points.payloads[row].ByteSizeLong() + kFramingBytes;
+    bytes += RowBytes(points, row);
     if (bytes > batch_bytes) return std::max<size_t>(row - first, 1);
   }
   return end - first;
+}
+
+v1::UpsertRequest Pack(const std::string& collection, PointList points, size_t first, size_t count) {
+  v1::UpsertRequest batch;
+  batch.set_collection(collection);
+  for (const v1::Point& point : points.subspan(first, count)) *batch.add_points() = point;
+  return batch;
 }
 
 v1::UpsertRequest Pack(const std::string& collection, const Points& points, size_t first, size_t count) {
@@ -52,6 +71,22 @@ v1::UpsertRequest Pack(const std::string& collection, const Points& points, size
 
 size_t Replaced(size_t rows, const v1::UpsertResponse& response) {
   return rows - response.upserted() + response.replaced();
+}
+
+template <typename Rows>
+absl::StatusOr<Upserted> UpsertRows(std::shared_ptr<const Connection> connection, const std::string& collection,
+                                    const Rows& points) {
+  const size_t rows = RowsIn(points);
+  // A server has fewer places for streams than for calls.
+  if (rows > 0 && PointsInBatch(points, 0, connection->options().batch_bytes) == rows) {
+    ASSIGN_OR_RETURN(const auto response,
+                     connection->Call(&Connection::Service::Upsert, Pack(collection, points, 0, rows)));
+    return Upserted{.rows = rows, .replaced = Replaced(rows, response)};
+  }
+  Uploader uploader(std::move(connection), collection);
+  RETURN_IF_ERROR(uploader.Add(points));
+  RETURN_IF_ERROR(uploader.Finish());
+  return uploader.stored();
 }
 
 }  // namespace
@@ -114,9 +149,9 @@ Uploader::Uploader(std::shared_ptr<const Connection> connection, std::string col
 
 Uploader::~Uploader() = default;
 
-absl::Status Uploader::Add(const Points& points) {
-  status_.Update(Validate(points));
-  for (size_t first = 0; status_.ok() && first < points.ids.size();) {
+template <typename Rows>
+absl::Status Uploader::AddInBatches(const Rows& points) {
+  for (size_t first = 0; status_.ok() && first < RowsIn(points);) {
     const size_t count = PointsInBatch(points, first, connection_->options().batch_bytes);
     batches_.push_back(Pack(collection_, points, first, count));
     status_ = Exchange(kBatchesInFlight - 1);
@@ -125,6 +160,13 @@ absl::Status Uploader::Add(const Points& points) {
   return status_;
 }
 
+absl::Status Uploader::Add(const Points& points) {
+  status_.Update(Validate(points));
+  return AddInBatches(points);
+}
+
+absl::Status Uploader::Add(PointList points) { return AddInBatches(points); }
+
 absl::Status Uploader::Finish() {
   if (status_.ok() && !batches_.empty()) status_ = Exchange(0);
   return status_;
@@ -132,7 +174,7 @@ absl::Status Uploader::Finish() {
 
 size_t Uploader::unconfirmed() const {
   size_t rows = 0;
-  for (const v1::UpsertRequest& batch : batches_) rows += batch.packed().ids_size();
+  for (const v1::UpsertRequest& batch : batches_) rows += RowsIn(batch);
   return rows;
 }
 
@@ -161,7 +203,7 @@ bool Uploader::SendWaiting() {
 bool Uploader::ConfirmOldest() {
   v1::UpsertResponse response;
   if (sent_ == 0 || !stream_->Read(response)) return false;
-  const size_t rows = batches_.front().packed().ids_size();
+  const size_t rows = RowsIn(batches_.front());
   stored_.rows += rows;
   stored_.replaced += Replaced(rows, response);
   batches_.pop_front();
@@ -172,17 +214,12 @@ bool Uploader::ConfirmOldest() {
 absl::StatusOr<Upserted> Upsert(std::shared_ptr<const Connection> connection, const std::string& collection,
                                 const Points& points) {
   RETURN_IF_ERROR(Validate(points));
-  const size_t rows = points.ids.size();
-  // A server has fewer places for streams than for calls.
-  if (rows > 0 && PointsInBatch(points, 0, connection->options().batch_bytes) == rows) {
-    ASSIGN_OR_RETURN(const auto response,
-                     connection->Call(&Connection::Service::Upsert, Pack(collection, points, 0, rows)));
-    return Upserted{.rows = rows, .replaced = Replaced(rows, response)};
-  }
-  Uploader uploader(std::move(connection), collection);
-  RETURN_IF_ERROR(uploader.Add(points));
-  RETURN_IF_ERROR(uploader.Finish());
-  return uploader.stored();
+  return UpsertRows(std::move(connection), collection, points);
+}
+
+absl::StatusOr<Upserted> Upsert(std::shared_ptr<const Connection> connection, const std::string& collection,
+                                PointList points) {
+  return UpsertRows(std::move(connection), collection, points);
 }
 
 absl::Status InBatchFrom(size_t first_row, const absl::Status& status) {

@@ -45,6 +45,7 @@ class Uploader {
 
   // Copies and sends `points`, as several batches if they are large. They may not be stored yet on return.
   absl::Status Add(const Points& points);
+  absl::Status Add(std::span<const v1::Point> points);
   // Returns once all that was added is stored, and closes the stream. Add may follow.
   absl::Status Finish();
 
@@ -56,6 +57,8 @@ class Uploader {
  private:
   class Stream;
 
+  template <typename Rows>
+  absl::Status AddInBatches(const Rows& points);
   // Sends the waiting batches, then reads replies until at most `keep` batches are unconfirmed.
   absl::Status Exchange(size_t keep);
   // False if the stream has ended.
@@ -75,6 +78,8 @@ class Uploader {
 // See Client::Upsert.
 absl::StatusOr<Upserted> Upsert(std::shared_ptr<const Connection> connection, const std::string& collection,
                                 const Points& points);
+absl::StatusOr<Upserted> Upsert(std::shared_ptr<const Connection> connection, const std::string& collection,
+                                std::span<const v1::Point> points);
 
 // Says that the row numbers in an INVALID_ARGUMENT message count from `first_row` of a longer input.
 absl::Status InBatchFrom(size_t first_row, const absl::Status& status);

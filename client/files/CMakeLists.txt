@@ -14,11 +14,16 @@ add_library(robustnn_files STATIC
   line_reader.cc
   npy_header.cc
   number_type.cc
+  rating_columns.cc
+  ratings_reader.cc
   record_reader.cc
   table_columns.cc
   table_reader.cc
   table_sample.cc
+  table_style.cc
   text_rows.cc
   vecs_reader.cc
   vector_file.cc)
-target_link_libraries(robustnn_files PUBLIC robustnn_client PRIVATE absl::strings fmt::fmt PkgConfig::hdf5 ZLIB::ZLIB)
+target_link_libraries(robustnn_files
+  PUBLIC robustnn_client
+  PRIVATE absl::flat_hash_map absl::strings fmt::fmt PkgConfig::hdf5 ZLIB::ZLIB)

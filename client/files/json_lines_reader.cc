@@ -78,6 +78,7 @@ class JsonLinesReader final : public VectorReader {
       if (!point) break;
       RETURN_IF_ERROR(CheckLikeFirst(*point));
       values.insert(values.end(), point->vector().values().begin(), point->vector().values().end());
+      if (info_.dimension == 0) batch.sparse.push_back(std::move(*point->mutable_vector()));
       if (info_.has_ids) batch.ids.push_back(std::move(*point->mutable_id()));
       batch.payloads.emplace_back().mutable_fields()->swap(*point->mutable_payload());
     }
@@ -92,6 +93,9 @@ class JsonLinesReader final : public VectorReader {
     }
     const size_t dimension = point.vector().values_size();
     if (dimension == info_.dimension) return absl::OkStatus();
+    if (dimension == 0 || info_.dimension == 0) {
+      return lines_.Error(fmt::format("its vector is {}, unlike the first", dimension == 0 ? "an object" : "a list"));
+    }
     return lines_.Error(fmt::format("its vector has dimension {}, but the first has {}; write null for a missing value",
                                     dimension, info_.dimension));
   }

@@ -72,14 +72,13 @@ bool RecordReader::Split(std::string_view text) {
   // Cells point into it, so it must not move.
   unescaped_.reserve(text.size());
   const char separator = dialect_.separator;
-  const char other = separator == ' ' ? '\t' : separator;
-  for (size_t at = 0; at <= text.size(); ++at) {
+  for (size_t at = 0; at <= text.size(); at += dialect_.doubled ? 2 : 1) {
     const size_t first = at = SkipPadding(text, at);
     if (at == text.size() && separator == ' ') break;
     if (dialect_.quotes && at < text.size() && text[at] == '"') at = AddQuoted(text, at);
     if (at == kNone) return false;
     if (at != first) continue;
-    while (at < text.size() && text[at] != separator && text[at] != other) ++at;
+    while (at < text.size() && !IsSeparatorAt(text, at) && (separator != ' ' || text[at] != '\t')) ++at;
     size_t end = at;
     while (end > first && IsPadding(text[end - 1])) --end;
     cells_.emplace_back(text.data() + first, end - first);
@@ -98,7 +97,7 @@ size_t RecordReader::AddQuoted(std::string_view text, size_t at) {
   std::string_view cell = text.substr(at + 1, close - at - 1);
   const bool spaced = dialect_.separator == ' ';
   const size_t end = spaced ? close + 1 : SkipPadding(text, close + 1);
-  if (end < text.size() && text[end] != dialect_.separator && !IsPadding(text[end])) {
+  if (end < text.size() && !IsSeparatorAt(text, end) && !IsPadding(text[end])) {
     // As in "Weird Al" Yankovic. Over several lines, the quote more likely belongs to another row.
     return cell.find_first_of("\r\n") == kNone ? at : kNone;
   }

@@ -16,6 +16,8 @@ struct Dialect {
   char separator = ',';
   // Whether a cell may be in double quotes, as in RFC 4180.
   bool quotes = true;
+  // Whether the separator is written twice, as in MovieLens's 1::1193::5.
+  bool doubled = false;
 };
 
 // Splits lines into cells, passing over those that hold nothing but separators.
@@ -49,6 +51,9 @@ class RecordReader {
   // and npos if it stays open.
   size_t AddQuoted(std::string_view text, size_t at);
   bool IsPadding(char letter) const { return letter == ' ' || (letter == '\t' && dialect_.separator != '\t'); }
+  bool IsSeparatorAt(std::string_view text, size_t at) const {
+    return text[at] == dialect_.separator && (!dialect_.doubled || text.substr(at + 1).starts_with(dialect_.separator));
+  }
   size_t SkipPadding(std::string_view text, size_t at) const;
 
   LineReader& lines_;

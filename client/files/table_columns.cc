@@ -59,6 +59,26 @@ class NameIndex {
   std::map<std::string, std::vector<size_t>> folded_;
 };
 
+absl::StatusOr<std::vector<size_t>> FindColumn(std::string_view flag, const std::string& text, const NameIndex& index,
+                                               const std::vector<std::string>& names) {
+  std::vector<size_t> found = index.Find(text);
+  if (found.size() > 1)
+    return Refusal("{} has {}, which is the name of several columns; give a number", flag, Shown(text));
+  if (!found.empty()) return found;
+  const size_t dash = text.find('-');
+  size_t first = 0;
+  size_t last = 0;
+  if (!absl::SimpleAtoi(text.substr(0, dash), &first) ||
+      !absl::SimpleAtoi(dash == std::string::npos ? text : text.substr(dash + 1), &last) || first == 0 ||
+      first > last || last > names.size()) {
+    return Refusal("{} has {}, which is no column; give {}a number from 1 to {}", flag, Shown(text),
+                   std::ranges::all_of(names, &std::string::empty) ? "" : fmt::format("one of {}, or ", Listed(names)),
+                   names.size());
+  }
+  for (size_t number = first; number <= last; ++number) found.push_back(number - 1);
+  return found;
+}
+
 class Assigner {
  public:
   Assigner(const TableSample& sample, const FileOptions& options, const KnownCoordinates& known)
@@ -86,17 +106,7 @@ class Assigner {
 
  private:
   absl::Status NameColumns() {
-    for (const std::string& cell : sample_.header) {
-      if (!IsUtf8(cell)) return Refusal("its header has {}, which is {}", Shown(cell), kNotUtf8);
-      // What pandas calls a column that it read without a name.
-      names_.emplace_back(IsFiller(cell) || cell.starts_with("Unnamed: ") ? "" : Trimmed(cell));
-    }
-    // R writes no cell above the names of the rows.
-    if (names_.size() + 1 == sample_.width && !names_.empty() && sample_.dialect.separator == ' ' &&
-        Tally(sample_.rows, names_.size()).filled > 0 && sample_.dialect.quotes) {
-      names_.emplace(names_.begin());
-    }
-    names_.resize(std::max(names_.size(), sample_.width));
+    ASSIGN_OR_RETURN(names_, ColumnNames(sample_));
     for (size_t i = 0; i < names_.size(); ++i) {
       columns_.push_back({.name = names_[i]});
       tallies_.push_back(Tally(sample_.rows, i));
@@ -104,33 +114,12 @@ class Assigner {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<size_t>> Find(std::string_view flag, const std::string& text, const NameIndex& index) {
-    std::vector<size_t> found = index.Find(text);
-    if (found.size() > 1)
-      return Refusal("{} has {}, which is the name of several columns; give a number", flag, Shown(text));
-    if (!found.empty()) return found;
-    const size_t dash = text.find('-');
-    size_t first = 0;
-    size_t last = 0;
-    if (!absl::SimpleAtoi(text.substr(0, dash), &first) ||
-        !absl::SimpleAtoi(dash == std::string::npos ? text : text.substr(dash + 1), &last) || first == 0 ||
-        first > last || last > columns_.size()) {
-      return Refusal("{} has {}, which is no column; give {}a number from 1 to {}", flag, Shown(text),
-                     sample_.header.empty() ? "" : fmt::format("one of {}, or ", Listed(names_)), columns_.size());
-    }
-    for (size_t number = first; number <= last; ++number) found.push_back(number - 1);
-    return found;
-  }
-
   absl::Status Choose(std::string_view flag, const std::vector<std::string>& texts, Role role) {
-    const NameIndex index(names_);
-    for (const std::string& text : texts) {
-      ASSIGN_OR_RETURN(const std::vector<size_t> found, Find(flag, text, index));
-      for (const size_t i : found) {
-        if (columns_[i].role != Role::kUndecided)
-          return Refusal("{} has {}, which is chosen twice", flag, table_.Label(i));
-        Set(i, role);
-      }
+    ASSIGN_OR_RETURN(const std::vector<size_t> found, FindColumns(flag, texts, names_));
+    for (const size_t i : found) {
+      if (columns_[i].role != Role::kUndecided)
+        return Refusal("{} has {}, which is chosen twice", flag, table_.Label(i));
+      Set(i, role);
     }
     return absl::OkStatus();
   }
@@ -377,6 +366,33 @@ class Assigner {
 };
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> ColumnNames(const TableSample& sample) {
+  std::vector<std::string> names;
+  for (const std::string& cell : sample.header) {
+    if (!IsUtf8(cell)) return Refusal("its header has {}, which is {}", Shown(cell), kNotUtf8);
+    // What pandas calls a column that it read without a name.
+    names.emplace_back(IsFiller(cell) || cell.starts_with("Unnamed: ") ? "" : Trimmed(cell));
+  }
+  // R writes no cell above the names of the rows.
+  if (names.size() + 1 == sample.width && !names.empty() && sample.dialect.separator == ' ' &&
+      Tally(sample.rows, names.size()).filled > 0 && sample.dialect.quotes) {
+    names.emplace(names.begin());
+  }
+  names.resize(std::max(names.size(), sample.width));
+  return names;
+}
+
+absl::StatusOr<std::vector<size_t>> FindColumns(std::string_view flag, const std::vector<std::string>& texts,
+                                                const std::vector<std::string>& names) {
+  const NameIndex index(names);
+  std::vector<size_t> columns;
+  for (const std::string& text : texts) {
+    ASSIGN_OR_RETURN(const std::vector<size_t> found, FindColumn(flag, text, index, names));
+    columns.insert(columns.end(), found.begin(), found.end());
+  }
+  return columns;
+}
 
 bool TableColumns::Has(ColumnRole role) const { return std::ranges::count(columns, role, &Column::role) > 0; }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -54,7 +55,14 @@ struct TableColumns {
   std::string Label(size_t column) const;
 };
 
-// Errors do not name the file.
+// What the header calls each column, or empty text.
+absl::StatusOr<std::vector<std::string>> ColumnNames(const TableSample& sample);
+
+// The columns that `flag` lists, in its order: by one of `names`, by number from 1, or as a range.
+absl::StatusOr<std::vector<size_t>> FindColumns(std::string_view flag, const std::vector<std::string>& texts,
+                                                const std::vector<std::string>& names);
+
+// Errors here and above do not name the file.
 absl::StatusOr<TableColumns> AssignColumns(const TableSample& sample, const FileOptions& options,
                                            const KnownCoordinates& known);
 

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -13,6 +12,7 @@
 #include "client/files/record_reader.h"
 #include "client/files/table_columns.h"
 #include "client/files/table_sample.h"
+#include "client/files/table_style.h"
 #include "core/collection/limits.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/format.h"
@@ -21,70 +21,6 @@ namespace robustnn::files {
 namespace {
 
 constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
-
-std::string_view SeparatorName(char separator) {
-  switch (separator) {
-    case ',':
-      return "commas";
-    case ';':
-      return "semicolons";
-    case '\t':
-      return "tabs";
-    case '|':
-      return "pipes";
-    case ' ':
-      return "spaces";
-    default:
-      return "the given separator";
-  }
-}
-
-std::string FormatOf(const TableSample& sample, const TableColumns& table) {
-  if (table.words) return sample.declared_rows ? "word2vec text" : "GloVe text";
-  const std::string cells = table.columns.size() == 1
-                                ? "one column"
-                                : fmt::format("{} between cells", SeparatorName(sample.dialect.separator));
-  return fmt::format("a table with {}{} and {} header", cells,
-                     table.style.decimal_mark == ',' ? ", decimal commas" : "", sample.header.empty() ? "no" : "a");
-}
-
-// A number such as 1,234 reads either way, so the other coordinates decide.
-absl::Status ChooseDecimalMark(const LineReader& lines, const TableSample& sample, std::optional<char> given,
-                               TableColumns& table) {
-  table.style = {.decimal_mark = given.value_or('.'), .certain = given.has_value()};
-  if (given) return absl::OkStatus();
-  // For each mark: the numbers that need it, and the first that has it and reads either way.
-  std::map<char, size_t> votes;
-  std::map<char, std::string> doubts;
-  for (const SampleRow& row : sample.rows) {
-    for (size_t i = 0; i < std::min(row.cells.size(), table.columns.size()); ++i) {
-      const std::string& cell = row.cells[i];
-      const size_t mark = cell.find_first_of(",.");
-      if (table.columns[i].role != ColumnRole::kCoordinate || mark == std::string::npos) continue;
-      const bool point = IsNumberWith(cell, '.');
-      if (point != IsNumberWith(cell, ',')) {
-        ++votes[point ? '.' : ','];
-      } else if (point && !doubts.contains(cell[mark])) {
-        doubts[cell[mark]] = fmt::format("line {}, {}: {}", row.line, table.Label(i), Shown(cell));
-      }
-    }
-  }
-  const auto refusal = [&](const std::string& doubt) {
-    return lines.FileError(fmt::format("{} {}", doubt, kDecimalsOrThousands));
-  };
-  const bool unanimous = votes.size() == 1;
-  // Semicolons are the sign of a country where a point may group thousands.
-  if (votes.empty() && doubts.contains('.') && sample.dialect.separator == ';') {
-    return refusal(doubts['.']);
-  }
-  if (votes[','] > votes['.']) table.style.decimal_mark = ',';
-  const auto grouped = doubts.find(SwapDecimalMarks(table.style.decimal_mark));
-  if (grouped == doubts.end()) return absl::OkStatus();
-  if (!unanimous) return refusal(grouped->second);
-  table.style.certain = true;
-  table.notes.push_back(fmt::format("At {} groups thousands, going by the other numbers.", grouped->second));
-  return absl::OkStatus();
-}
 
 bool ParseFloat(std::string_view text, float& value) {
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -110,9 +46,7 @@ class TableReader final : public VectorReader {
     for (size_t i = 0; i < table_.columns.size(); ++i) {
       if (table_.columns[i].role != ColumnRole::kEmpty) width_ = i + 1;
     }
-    if (!sample.title_lines.empty()) {
-      info_.notes.push_back(fmt::format("Took what is above line {} for a title.", sample.title_lines.back() + 1));
-    }
+    if (!sample.title_lines.empty()) info_.notes.push_back(TitleNote(sample));
   }
 
   // Tries the sampled rows, so that a wrong reading is refused before anything is stored, and counts them all.
@@ -211,18 +145,12 @@ class TableReader final : public VectorReader {
     }
     const CellKind kind = KindOf(cell, missing_);
     if (kind == CellKind::kMissing || std::ranges::count(missing_, cell) > 0) return kMissing;
-    const char mark = table_.style.decimal_mark;
-    std::string_view cause =
-        "is not a number; correct it, name it with --missing, or add the column to --payload-columns or --skip-columns";
-    if (IsNumberWith(cell, mark)) {
-      cause = kDecimalsOrThousands;
-    } else if (IsNumberWith(cell, SwapDecimalMarks(mark))) {
-      cause = mark == '.' ? "has a decimal comma; if all the numbers do, give --decimal-comma"
-                          : "has a decimal point; if all the numbers do, give --decimal-point";
-    } else if (kind == CellKind::kNumber) {
-      cause =
-          "is not a plain number; save it without units or signs, or add the column to --payload-columns or "
-          "--skip-columns";
+    std::string_view cause = DecimalMarkFault(cell, table_.style.decimal_mark);
+    if (cause.empty()) {
+      cause = kind == CellKind::kNumber ? "is not a plain number; save it without units or signs, or add the column to "
+                                          "--payload-columns or --skip-columns"
+                                        : "is not a number; correct it, name it with --missing, or add the column to "
+                                          "--payload-columns or --skip-columns";
     }
     return Error(column, fmt::format("{} {}", Shown(cell), cause));
   }

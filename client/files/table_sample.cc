@@ -91,6 +91,12 @@ Fit FitOf(Rows rows) {
 absl::StatusOr<Dialect> ChooseDialect(LineReader& lines, const FileOptions& options) {
   std::vector<SampleRow> words;
   RETURN_IF_ERROR(ReadRows(lines, {.separator = ' ', .quotes = false}, options, kRowsForDialect, words));
+  if (options.triples && options.table.separator.value_or(':') == ':') {
+    constexpr Dialect kColons = {.separator = ':', .doubled = true};
+    std::vector<SampleRow> rows;
+    ReadRows(lines, kColons, options, kRowsForDialect, rows).IgnoreError();
+    if (UsualWidth(rows).first >= 3) return kColons;
+  }
   if (options.table.separator) return WithSeparator(*options.table.separator, words);
   Dialect best;
   Fit best_fit;
@@ -125,8 +131,8 @@ absl::Status FollowSepLine(LineReader& lines, TableOptions& options) {
 // Finds where the rows begin, by what the first lines hold in the columns of numbers.
 class TopReader {
  public:
-  TopReader(const LineReader& lines, const TableOptions& options, TableSample& sample)
-      : lines_(lines), options_(options), sample_(sample), rows_(sample.rows) {
+  TopReader(const LineReader& lines, const FileOptions& options, TableSample& sample)
+      : lines_(lines), options_(options.table), triples_(options.triples), sample_(sample), rows_(sample.rows) {
     std::vector<SampleRow> usual;
     for (const SampleRow& row : rows_.first(std::min(rows_.size(), kRowsForDialect))) {
       if (row.cells.size() == sample.width && CountNumbers(row) > 0) usual.push_back(row);
@@ -247,6 +253,10 @@ class TopReader {
 
   absl::StatusOr<bool> IsHeader(Rows rows) const {
     const SampleRow& row = rows[0];
+    // Ids may mix text and numbers, so only a row without any number is a header, or a data frame's 0,1,2.
+    if (triples_ && (CountsFrom(row) != 0 || CountNumbers(row) < 3)) {
+      return CountNumbers(row) == 0 && (HasNames(row) || std::ranges::count(numeric_, true) == 0);
+    }
     const auto is_id = [](const std::string& cell) { return SameLetters(cell, "id"); };
     if (HasNames(row) || CountNumbers(row) + std::ranges::count(row.kinds, CellKind::kMissing) == 0) return true;
     if (rows.size() == 1) return false;
@@ -264,6 +274,7 @@ class TopReader {
 
   const LineReader& lines_;
   const TableOptions& options_;
+  const bool triples_;
   TableSample& sample_;
   const Rows rows_;
   std::vector<bool> numeric_;
@@ -298,7 +309,7 @@ absl::StatusOr<TableSample> SampleTable(LineReader& lines, FileOptions options) 
   RETURN_IF_ERROR(ReadRows(lines, sample.dialect, options, kRowsForColumns, sample.rows));
   if (sample.rows.empty()) return lines.FileError("it has no rows");
   sample.width = UsualWidth(sample.rows).first;
-  ASSIGN_OR_RETURN(const size_t above, TopReader(lines, options.table, sample).Read());
+  ASSIGN_OR_RETURN(const size_t above, TopReader(lines, options, sample).Read());
   sample.rows.erase(sample.rows.begin(), sample.rows.begin() + static_cast<ptrdiff_t>(above));
   if (sample.rows.empty()) return lines.FileError("it has a header or a line of text, but no rows of numbers");
   return sample;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "robustnn/v1/payload.pb.h"
+#include "robustnn/v1/vectors.pb.h"
 
 namespace robustnn::files {
 
@@ -15,11 +16,14 @@ namespace robustnn::files {
 struct VectorBatch {
   size_t dimension = 1;
   std::variant<std::vector<float>, std::vector<uint8_t>> values;
+  // Instead of `values`, if the dimension is 0.
+  std::vector<v1::Vector> sparse;
   // Each has an entry for every row, or is empty if the file has none.
   std::vector<std::string> ids;
   std::vector<v1::Payload> payloads;
 
   size_t rows() const {
+    if (dimension == 0) return sparse.size();
     return std::visit([](const auto& elements) { return elements.size(); }, values) / dimension;
   }
 };

@@ -86,16 +86,27 @@ absl::StatusOr<std::string> TellingLine(LineReader& lines) {
   return telling;
 }
 
-absl::StatusOr<std::unique_ptr<VectorReader>> OpenText(InputFile file, const FileOptions& options) {
+struct Text {
+  LineReader lines;
+  bool is_json = false;
+};
+
+absl::StatusOr<Text> OpenText(InputFile file, const FileOptions& options, std::string_view if_binary) {
+  ASSIGN_OR_RETURN(const std::string magic, file.Peek(kMagicBytes));
+  if (const char* cause = WhyUnreadable(magic)) return file.Error(cause);
   ASSIGN_OR_RETURN(LineReader lines, LineReader::Open(std::move(file), options.encoding));
   ASSIGN_OR_RETURN(const std::string first, TellingLine(lines));
   if (first.empty()) return lines.FileError("the file is empty");
   if (std::ranges::any_of(first, [](unsigned char byte) { return byte < '\t'; })) {
-    return lines.FileError(
-        "unknown format; give --file-format for .fvecs, .fbin and their kin under another name, or --encoding for "
-        "UTF-16 without a byte order mark");
+    return lines.FileError(std::string(if_binary) + ", or --encoding for UTF-16 without a byte order mark");
   }
-  return IsJson(first) ? OpenJsonLinesReader(std::move(lines)) : OpenTableReader(std::move(lines), options);
+  return Text{.lines = std::move(lines), .is_json = IsJson(first)};
+}
+
+// Ignoring these would store other coordinates than the user chose.
+absl::Status CheckTableFlags(const std::string& path, const VectorFileInfo& info, const FileOptions& options) {
+  if (info.is_table || options.table == TableOptions()) return absl::OkStatus();
+  return absl::InvalidArgumentError(path + " is not a table (" + info.format + "); leave out the flags for tables");
 }
 
 }  // namespace
@@ -106,17 +117,30 @@ absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& 
   const BinaryOptions binary = {.extension = options.extension, .dataset = options.dataset, .queries = options.queries};
   ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> reader, OpenBinary(file, magic, path, binary));
   if (reader == nullptr) {
-    if (const char* cause = WhyUnreadable(magic)) return file.Error(cause);
-    ASSIGN_OR_RETURN(reader, OpenText(std::move(file), options));
+    ASSIGN_OR_RETURN(Text text,
+                     OpenText(std::move(file), options,
+                              "unknown format; give --file-format for .fvecs, .fbin and their kin under another name"));
+    ASSIGN_OR_RETURN(reader, text.is_json ? OpenJsonLinesReader(std::move(text.lines))
+                                          : OpenTableReader(std::move(text.lines), options));
   }
-  // Ignoring these would store other coordinates than the user chose.
-  if (!reader->info().is_table && options.table != TableOptions()) {
-    return absl::InvalidArgumentError(path + " is not a table (" + reader->info().format +
-                                      "); leave out the flags for tables");
+  RETURN_IF_ERROR(CheckTableFlags(path, reader->info(), options));
+  if (options.queries && reader->info().dimension == 0) {
+    return absl::InvalidArgumentError(path + " has sparse points, which are no queries; search with --id or --ratings");
   }
   std::vector<float> markers = NumbersAmong(options.missing);
   if (markers.empty()) return reader;
   return std::make_unique<MissingValueReader>(std::move(reader), std::move(markers));
+}
+
+absl::StatusOr<SparseFile> OpenSparseFile(const std::string& path, const FileOptions& options) {
+  ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
+  ASSIGN_OR_RETURN(Text text, OpenText(std::move(file), options, "it is not text; give a table of ratings"));
+  if (!text.is_json) return ReadRatings(std::move(text.lines), options);
+  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> reader, OpenJsonLinesReader(std::move(text.lines)));
+  RETURN_IF_ERROR(CheckTableFlags(path, reader->info(), options));
+  if (reader->info().dimension == 0) return SparseFile(std::move(reader));
+  return absl::InvalidArgumentError(path +
+                                    R"( has lists of numbers; a sparse "vector" is an object of ratings by item)");
 }
 
 absl::StatusOr<VectorBatch> ReadVectorFile(const std::string& path, const FileOptions& options) {

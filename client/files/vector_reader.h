@@ -14,8 +14,9 @@ namespace robustnn::files {
 
 // What a reader will deliver.
 struct VectorFileInfo {
-  // At least 1 each. A pipe whose format has no header does not tell its rows.
+  // At least 1. A pipe whose format has no header does not tell its rows.
   std::optional<size_t> rows;
+  // 0 if the vectors are sparse, which queries never are.
   size_t dimension = 0;
   // Whether batches hold uint8 rather than float32.
   bool holds_bytes = false;
