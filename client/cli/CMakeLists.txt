@@ -8,13 +8,16 @@ add_library(robustnn_verbs STATIC
   export.cc
   flag_values.cc
   import.cc
+  import_ratings.cc
   import_settings.cc
+  import_target.cc
   operations.cc
   points.cc
   printer.cc
   progress.cc
   queries.cc
   recall.cc
+  recommend.cc
   search.cc
   standardize.cc
   tune.cc
@@ -25,7 +28,7 @@ target_link_libraries(robustnn_verbs
 # The verbs spend their time waiting for the server.
 target_compile_options(robustnn_verbs PRIVATE -O1)
 
-add_executable(robustnn_cli command_line.cc main.cc)
+add_executable(robustnn_cli command_line.cc flag_groups.cc main.cc)
 set_target_properties(robustnn_cli PROPERTIES OUTPUT_NAME robustnn)
 target_compile_definitions(robustnn_cli PRIVATE ROBUSTNN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(robustnn_cli PRIVATE robustnn_verbs absl::synchronization CLI11::CLI11 fmt::fmt)

@@ -21,7 +21,7 @@ inline size_t BatchRows(const files::VectorFileInfo& info) {
   constexpr size_t kBytes = size_t{2} << 20;
   // A payload may be far larger than its vector.
   const size_t most = info.has_payloads ? 1000 : 10'000;
-  return std::clamp<size_t>(kBytes / RowBytes(info), 1, most);
+  return std::clamp<size_t>(kBytes / std::max<size_t>(RowBytes(info), 1), 1, most);
 }
 
 inline client::Vectors View(const files::VectorBatch& batch) {

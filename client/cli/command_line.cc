@@ -1,7 +1,6 @@
 #include "client/cli/command_line.h"
 
 #include <chrono>
-#include <cstdlib>
 #include <memory>
 #include <sstream>
 #include <utility>
@@ -12,6 +11,7 @@
 #include "CLI/Formatter.hpp"
 #include "client/cli/coordinate_flags.h"
 #include "client/cli/flag_adders.h"
+#include "client/cli/flag_groups.h"
 #include "client/cli/flag_values.h"
 #include "client/cpp/filter_json.h"
 #include "client/cpp/point_json.h"
@@ -38,72 +38,6 @@ template <typename Store>
 CLI::Option* AddFilter(CLI::App& verb, Store store) {
   return Add(verb, {"--filter", "JSON", R"(Only points that match, such as '{"genre":"rock","year":{"gte":1990}}')"},
              client::ParseFilter, store);
-}
-
-void AddDistanceFlags(CLI::App& verb, v1::Distance& distance, Headers& headers) {
-  const auto merge = [&](const v1::Distance& field) { distance.MergeFrom(field); };
-  for (CLI::Option* flag : {
-           Add(verb, {"--ignore", "N|N%", "How many of each pair's largest gaps to drop"}, ParseIgnore, merge),
-           Add(verb, {"--p", "P", "From 0.25 to 16: 1 sums the remaining gaps; 2 is Euclidean"}, ParseNumber,
-               [&](double p) { distance.set_p(p); }),
-           Add(verb, {"--costs", "FILE|LIST", "Instead of --ignore: the price of dropping each coordinate"},
-               ParsePerCoordinate,
-               [&](const PerCoordinateFlag& costs) {
-                 *distance.mutable_costs() = costs.numbers;
-                 headers.costs = costs.header;
-               }),
-           Add(verb, {"--budget", "B", "What each pair may spend on costs (default 1)"}, ParseNumber,
-               [&](double budget) { distance.set_budget(budget); }),
-           Add(verb, {"--weights", "FILE|LIST", "A multiplier on each gap. A LIST is 1,2,0.5 or NAME=VALUE,..."},
-               ParsePerCoordinate,
-               [&](const PerCoordinateFlag& weights) {
-                 *distance.mutable_weights() = weights.numbers;
-                 headers.weights = weights.header;
-               }),
-           Add(verb, {"--mask", "A,B,...", "Coordinates to leave out, by name or by number from 0"}, ParseNameList,
-               AssignTo(*distance.mutable_mask())),
-           Add(verb, {"--missing-gap", "G|inf|none", "The gap where a point lacks a value (default none: skip it)"},
-               ParseMissingGap, merge),
-           Add(verb, {"--min-overlap", "SHARE", "The share of coordinates that a point must keep (default 0.5)"},
-               ParseNumber, [&](double share) { distance.set_min_overlap(share); }),
-       }) {
-    flag->group("Distance");
-  }
-}
-
-void AddFileFlags(CLI::App& verb, files::FileOptions& options) {
-  files::TableOptions& table = options.table;
-  const auto add_choice = [&](const char* name, auto& target, auto value, const char* help) {
-    return verb.add_flag_callback(name, [&target, value] { target = value; }, help);
-  };
-  for (CLI::Option* flag : {
-           AddEach(verb, {"--missing", "VALUE", "Stands for a missing value, as -200 may; may be repeated"},
-                   options.missing),
-           Add(verb, {"--file-format", "EXTENSION", "fvecs, fbin and so on, for a pipe or a file with another name"},
-               ParseFileFormat, Into(options.extension)),
-           Add(verb, {"--dataset", "NAME", "Of an HDF5 file (default: train for points, test for queries)"}, ParseUtf8,
-               Into(options.dataset)),
-           Add(verb, {"--encoding", "NAME", "Of text that is not UTF-8, such as windows-1252"}, ParseUtf8,
-               Into(options.encoding)),
-           Add(verb, {"--id-column", "COLUMN", "A table's ids, by name or number from 1 (default: the one called id)"},
-               ParseUtf8, Into(table.id_column)),
-           Add(verb, {"--columns", "A,B,3-9", "The coordinates (default: the columns of numbers)"}, ParseNameList,
-               Into(table.columns)),
-           Add(verb, {"--payload-columns", "A,B,3-9", "Payload, besides the columns of text"}, ParseNameList,
-               Into(table.payload_columns)),
-           Add(verb, {"--skip-columns", "A,B,3-9", "Columns to leave out"}, ParseNameList, Into(table.skip_columns)),
-           Add(verb, {"--skip-lines", "N", "Lines to pass over at the top of a table"}, ParseCount,
-               Into(table.skip_lines)),
-           Add(verb, {"--separator", "CHAR|tab|space", "What is between a table's cells"}, ParseSeparator,
-               Into(table.separator)),
-           add_choice("--header", table.header, true, "The table's first row names its columns"),
-           add_choice("--no-header", table.header, false, "It is a row like the others")->excludes("--header"),
-           add_choice("--decimal-comma", table.decimal_mark, ',', "1,234 has decimals, and 1.234 thousands"),
-           add_choice("--decimal-point", table.decimal_mark, '.', "1.234 has decimals, and 1,234 thousands")
-               ->excludes("--decimal-comma"),
-       }) {
-    flag->group("Reading FILE");
-  }
 }
 
 // What every verb that sends queries takes.
@@ -158,6 +92,9 @@ void AddArguments(CLI::App& verb, ImportCommand& command) {
   verb.add_option("FILE", command.file, "Points: CSV, .npy, JSON Lines, HDF5 and more; - for standard input")
       ->type_name("")
       ->required();
+  AddSwitch(verb, "--ratings", command.ratings, "FILE has rows of user, item and rating, for a sparse collection");
+  verb.add_flag_callback(
+      "--center", [&] { settings.set_center(true); }, "Compare ratings after subtracting each user's own mean");
   AddFileFlags(verb, command.reading);
   AddDistanceFlags(verb, *settings.mutable_distance(), command.headers);
   Add(verb, {"--names", "FILE|A,B,...", "A name for each coordinate"}, ParseNames,
@@ -193,10 +130,24 @@ void AddArguments(CLI::App& verb, UpsertCommand& command) {
   AddCollection(verb, command.collection);
   Add(verb, {"--id", "ID", "A point with this id is replaced, payload and all"}, ParseUtf8, Into(command.id))
       ->required();
-  Add(verb, {"--vector", "X,Y,...", "nan or nothing is a missing value"}, ParseVector, Into(command.vector))
-      ->required();
+  Add(verb, {"--vector", "X,Y,...", "nan or nothing is a missing value"}, ParseVector, Into(command.vector));
+  Add(verb, {"--ratings", "ITEM=R,...", "Instead of --vector, in a sparse collection"}, ParseNamedValues,
+      Into(command.ratings))
+      ->excludes("--vector");
   Add(verb, {"--payload", "JSON", R"(Such as '{"genre":"rock","year":1991}')"}, client::ParsePayload,
       Into(command.payload));
+}
+
+void AddArguments(CLI::App& verb, PatchCommand& command) {
+  v1::PointPatch& patch = command.patch;
+  AddCollection(verb, command.collection);
+  Add(verb, {"--id", "ID", "The point, which a sparse collection creates if it is absent"}, ParseUtf8,
+      Into(*patch.mutable_id()))
+      ->required();
+  Add(verb, {"--set", "NAME=V,...", "New values, by item, or by coordinate name or number from 0"}, ParseNamedValues,
+      [&](const client::Ratings& values) { patch.mutable_set()->insert(values.begin(), values.end()); });
+  Add(verb, {"--clear", "A,B,...", "Items or coordinates that become missing"}, ParseNameList,
+      AssignTo(*patch.mutable_clear()));
 }
 
 void AddArguments(CLI::App& verb, DeleteCommand& command) {
@@ -238,12 +189,33 @@ void AddArguments(CLI::App& verb, SearchCommand& command) {
       ->excludes("FILE", "--rows");
   AddEach(verb, {"--id", "ID", "A stored point as the query, left out of its results; may be repeated"}, command.ids)
       ->excludes("FILE", "--rows", "--vector");
+  Add(verb, {"--ratings", "ITEM=R,...", "One query of a sparse collection"}, ParseNamedValues, Into(command.ratings))
+      ->excludes("FILE", "--rows", "--vector", "--id");
   verb.add_flag_callback(
       "--with-payload", [&] { command.options.set_with_payload(true); }, "Show each result's payload");
   verb.add_flag_callback(
       "--explain", [&] { command.options.set_explain(true); }, "List the coordinates that each result dropped");
   AddResultFlags(verb, command.options);
   AddPlanFlags(verb, command.options);
+}
+
+void AddArguments(CLI::App& verb, RecommendCommand& command) {
+  v1::RecommendOptions& options = command.options;
+  AddCollection(verb, command.collection);
+  AddEach(verb, {"--id", "ID", "A stored user; may be repeated"}, command.ids);
+  Add(verb, {"--ratings", "ITEM=R,...", "A visitor's ratings, instead of --id"}, ParseNamedValues,
+      Into(command.ratings))
+      ->excludes("--id");
+  Add(verb, {"--limit", "N", "Items for each user (default 10)"}, ParseCount,
+      [&](uint32_t limit) { options.set_limit(limit); });
+  Add(verb, {"--neighbors", "N", "How many of the nearest users to pool (default 100)"}, ParseCount,
+      [&](uint32_t count) { options.set_neighbors(count); });
+  Add(verb, {"--allow", "A,B,...", "Recommend only these items"}, ParseNameList,
+      [&](const Names& items) { AssignTo (*options.mutable_allow()->mutable_ids())(items); });
+  Add(verb, {"--exclude", "A,B,...", "Never recommend these"}, ParseNameList, AssignTo(*options.mutable_exclude()));
+  AddFilter(verb, [&](const v1::Filter& filter) { *options.mutable_filter() = filter; });
+  AddSwitch(verb, "--details", command.details, "Add predicted_rating, support and popular to CSV");
+  AddDistanceFlags(verb, *options.mutable_distance(), command.headers);
 }
 
 void AddArguments(CLI::App& verb, TuneCommand& command) { AddQueryArguments(verb, command); }
@@ -301,37 +273,6 @@ void AddVerb(CLI::App& app, Invocation& invocation, const char* name, const char
   verb.callback([&invocation, command] { invocation.command = *command; });
 }
 
-void AddConnectionFlags(CLI::App& app, client::ClientOptions& options) {
-  if (const char* key = std::getenv("ROBUSTNN_API_KEY")) options.api_key = FirstKey(key);
-  client::TlsOptions& tls = options.tls;
-  for (CLI::Option* flag : {
-           app.add_option("--server", options.address, "Default " + options.address)
-               ->type_name("HOST:PORT")
-               ->envname("ROBUSTNN_SERVER"),
-           Add(app, {"--timeout", "SECONDS", "The deadline of each call to the server (default none; 5 for health)"},
-               ParseTimeout, Into(options.timeout)),
-           Add(app,
-               {"--retry-for", "SECONDS", "How long to wait for a busy, loading or restarting server (default 10)"},
-               ParseSeconds, Into(options.retry_for)),
-           Add(app, {"--api-key-file", "FILE", "Holds the API key, instead of $ROBUSTNN_API_KEY"}, ReadKeyFile,
-               Into(options.api_key)),
-           AddSwitch(app, "--tls", tls.enabled, "Use TLS; each flag below implies it"),
-           Add(app, {"--tls-ca", "FILE", "The authorities to trust (default: the system's)"}, ParsePath,
-               Into(tls.ca_file))
-               ->envname("ROBUSTNN_TLS_CA"),
-           Add(app, {"--tls-client-cert", "FILE", "A certificate to show the server"}, ParsePath,
-               Into(tls.client_cert_file))
-               ->envname("ROBUSTNN_TLS_CLIENT_CERT"),
-           Add(app, {"--tls-client-key", "FILE", "Its private key"}, ParsePath, Into(tls.client_key_file))
-               ->envname("ROBUSTNN_TLS_CLIENT_KEY"),
-           Add(app, {"--tls-server-name", "NAME", "The name in the server's certificate, if it is not HOST"}, ParseUtf8,
-               Into(tls.server_name))
-               ->envname("ROBUSTNN_TLS_SERVER_NAME"),
-       }) {
-    flag->group("Connection");
-  }
-}
-
 void Define(CLI::App& app, Invocation& invocation) {
   app.set_version_flag("--version", "robustnn " ROBUSTNN_VERSION);
   app.get_formatter()->label("SUBCOMMAND", "VERB");
@@ -344,11 +285,13 @@ void Define(CLI::App& app, Invocation& invocation) {
   AddVerb<ImportCommand>(app, invocation, "import", "Store a file's rows as points, creating the collection if absent");
   AddVerb<ExportCommand>(app, invocation, "export", "Write points as JSON Lines, which import reads back");
   AddVerb<UpsertCommand>(app, invocation, "upsert", "Store one point");
+  AddVerb<PatchCommand>(app, invocation, "patch", "Set or clear some of a point's ratings or coordinates");
   AddVerb<DeleteCommand>(app, invocation, "delete", "Remove points, by id or by filter");
   AddVerb<GetCommand>(app, invocation, "get", "Show points by id");
   AddVerb<CountCommand>(app, invocation, "count", "Count points");
   AddVerb<ScrollCommand>(app, invocation, "scroll", "Show points in the order of their ids");
   AddVerb<SearchCommand>(app, invocation, "search", "Find the nearest points to each query");
+  AddVerb<RecommendCommand>(app, invocation, "recommend", "Rank the items that a user has not rated");
   AddVerb<TuneCommand>(app, invocation, "tune", "Fit the effort of later searches to sample queries");
   AddVerb<EvaluateCommand>(app, invocation, "evaluate", "Measure recall, latency and throughput on sample queries");
   AddVerb<DescribeCommand>(app, invocation, "describe", "Show a collection's size, settings and indexing progress");

@@ -12,6 +12,7 @@
 #include "client/cli/operations.h"
 #include "client/cli/points.h"
 #include "client/cli/printer.h"
+#include "client/cli/recommend.h"
 #include "client/cli/search.h"
 #include "client/cli/tune.h"
 #include "client/cpp/client.h"
@@ -19,10 +20,10 @@
 namespace robustnn::cli {
 
 // Each verb is a struct of its arguments and an overload of Run.
-using Command = std::variant<ImportCommand, ExportCommand, UpsertCommand, DeleteCommand, GetCommand, CountCommand,
-                             ScrollCommand, SearchCommand, TuneCommand, EvaluateCommand, DescribeCommand, ListCommand,
-                             DropCommand, AliasCommand, UnaliasCommand, SnapshotCommand, SnapshotsCommand,
-                             DropSnapshotCommand, RestoreCommand, LimitsCommand, HealthCommand>;
+using Command = std::variant<ImportCommand, ExportCommand, UpsertCommand, PatchCommand, DeleteCommand, GetCommand,
+                             CountCommand, ScrollCommand, SearchCommand, RecommendCommand, TuneCommand, EvaluateCommand,
+                             DescribeCommand, ListCommand, DropCommand, AliasCommand, UnaliasCommand, SnapshotCommand,
+                             SnapshotsCommand, DropSnapshotCommand, RestoreCommand, LimitsCommand, HealthCommand>;
 
 struct Invocation {
   // The answer to --help or --version. If it is not empty, there is nothing to run.

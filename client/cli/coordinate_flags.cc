@@ -1,5 +1,6 @@
 #include "client/cli/coordinate_flags.h"
 
+#include <cmath>
 #include <filesystem>
 #include <set>
 #include <string_view>
@@ -80,6 +81,23 @@ absl::StatusOr<PerCoordinateFlag> ParsePerCoordinate(const std::string& text) {
     flag.header = read.heading;
   }
   return flag;
+}
+
+absl::StatusOr<client::Ratings> ParseNamedValues(const std::string& text) {
+  if (text.find('=') == std::string::npos) return Expected("NAME=VALUE,...", text);
+  ASSIGN_OR_RETURN(const files::CoordinateNumbers list, ParseNumberList(text));
+  RETURN_IF_ERROR(CheckUtf8(list.names));
+  client::Ratings values;
+  for (size_t i = 0; i < list.names.size(); ++i) {
+    const auto value = static_cast<float>(list.values[i]);
+    if (std::isnan(value) || std::isinf(value) != std::isinf(list.values[i])) {
+      return Expected(fmt::format("a number within the range of float32 for {:?}", list.names[i]),
+                      fmt::to_string(list.values[i]));
+    }
+    if (!values.emplace(list.names[i], value).second)
+      return absl::InvalidArgumentError(fmt::format("{:?} is given twice", list.names[i]));
+  }
+  return values;
 }
 
 absl::StatusOr<std::vector<std::string>> ParseNameList(const std::string& text) {

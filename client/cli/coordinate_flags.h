@@ -21,6 +21,9 @@ struct PerCoordinateFlag {
 // A file, "0.5,0.5,0.8" or "temperature=2,7=0".
 absl::StatusOr<PerCoordinateFlag> ParsePerCoordinate(const std::string& text);
 
+// "Alien=4.5,Up=3", for ratings or for coordinates.
+absl::StatusOr<client::Ratings> ParseNamedValues(const std::string& text);
+
 // "a,b", with a name in double quotes if it holds a comma.
 absl::StatusOr<std::vector<std::string>> ParseNameList(const std::string& text);
 

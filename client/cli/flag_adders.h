@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "client/cli/flag_values.h"
 
-// The kinds of flag that command_line.cc gives to CLI11.
+// The kinds of flag that are given to CLI11.
 namespace robustnn::cli {
 
 struct Flag {

@@ -182,7 +182,10 @@ std::string IgnoreText(const v1::Distance& distance) {
   return fmt::to_string(distance.ignore());
 }
 
-std::string ElementTypeText(v1::ElementType type) { return type == v1::ELEMENT_TYPE_UINT8 ? "uint8" : "float32"; }
+std::string ElementTypeText(v1::ElementType type) {
+  if (type == v1::ELEMENT_TYPE_SPARSE) return "sparse";
+  return type == v1::ELEMENT_TYPE_UINT8 ? "uint8" : "float32";
+}
 
 std::string ProfileText(v1::Profile profile) { return profile == v1::PROFILE_GUARANTEED ? "guaranteed" : "fast"; }
 

@@ -67,6 +67,10 @@ absl::StatusOr<std::string> ReadKeyFile(const std::string& path);
 // Whether the axes could be a height, a width and perhaps channels.
 bool IsImageShape(const std::vector<uint32_t>& shape);
 
+inline bool IsSparse(const v1::CollectionSettings& settings) {
+  return settings.element_type() == v1::ELEMENT_TYPE_SPARSE;
+}
+
 // The reverse of ParseIgnore, ParseElementType and ParseProfile.
 std::string IgnoreText(const v1::Distance& distance);
 std::string ElementTypeText(v1::ElementType type);

@@ -28,6 +28,8 @@ struct ImportCommand {
   std::optional<uint64_t> first_id;
   // Whether a row's number may take the place of a stored point. An id in the file always does.
   bool replace = false;
+  // Whether the file has ratings, as is taken for granted if the collection is sparse.
+  bool ratings = false;
   bool no_wait = false;
 };
 

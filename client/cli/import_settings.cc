@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -44,11 +45,13 @@ std::vector<FlagValue> AsFlags(const v1::CollectionSettings& settings) {
       {"--delta", index.has_delta(), index.delta()},
       {"--profile", index.profile() != v1::PROFILE_UNSPECIFIED, ProfileText(index.profile())},
       {"--epsilon", index.has_epsilon(), ValueIf(index.has_epsilon(), index.epsilon())},
+      {"--center", settings.center(), settings.center()},
       {"--type", settings.element_type() != v1::ELEMENT_TYPE_UNSPECIFIED, ElementTypeText(settings.element_type())},
   };
 }
 
 std::string Text(const FlagValue& flag) {
+  if (std::holds_alternative<bool>(flag.value)) return fmt::format("{}{}", flag.is_set ? "" : "no ", flag.flag);
   return fmt::format("{} {}", flag.flag,
                      std::holds_alternative<std::monostate>(flag.value) ? "none" : TableText(flag.value));
 }
@@ -61,8 +64,37 @@ absl::Status Contradiction(std::string_view given, const v1::Collection& existin
 
 }  // namespace
 
+absl::Status CheckSparseFlags(const ImportCommand& command) {
+  const v1::CollectionSettings& settings = command.settings;
+  const files::FileOptions& reading = command.reading;
+  for (const auto& [flag, is_set] : std::initializer_list<std::pair<std::string_view, bool>>{
+           {"--names", !settings.coordinate_names().empty()},
+           {"--image-shape", !settings.image_shape().empty()},
+           {"--standardize", command.standardize},
+           {"--profile", settings.index().profile() != v1::PROFILE_UNSPECIFIED},
+           {"--epsilon", settings.index().has_epsilon()},
+           {"--delta", settings.index().has_delta()},
+           {"--type", settings.element_type() != v1::ELEMENT_TYPE_UNSPECIFIED},
+           {"--missing", !reading.missing.empty()},
+           {"--file-format", !reading.extension.empty()},
+           {"--dataset", !reading.dataset.empty()},
+           {"--id-column", !reading.table.id_column.empty()},
+           {"--payload-columns", !reading.table.payload_columns.empty()},
+           {"--skip-columns", !reading.table.skip_columns.empty()},
+       }) {
+    if (is_set) return absl::InvalidArgumentError(fmt::format("{} does not apply to ratings; leave it out", flag));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckDenseFlags(const ImportCommand& command) {
+  if (!command.settings.center()) return absl::OkStatus();
+  return absl::InvalidArgumentError("--center is for ratings; add --ratings, or leave it out");
+}
+
 absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command, const files::VectorFileInfo& info) {
   v1::CollectionSettings settings = command.settings;
+  if (info.dimension == 0) settings.set_element_type(v1::ELEMENT_TYPE_SPARSE);
   const size_t names = settings.coordinate_names_size();
   if (names > info.dimension) {
     return absl::InvalidArgumentError(

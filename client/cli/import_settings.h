@@ -9,6 +9,10 @@
 // What the flags of `import` mean for a new collection, and for one that exists.
 namespace robustnn::cli {
 
+// INVALID_ARGUMENT names the first flag that means nothing for such a file.
+absl::Status CheckSparseFlags(const ImportCommand& command);
+absl::Status CheckDenseFlags(const ImportCommand& command);
+
 // The flags, completed from the file that `info` describes.
 absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command, const files::VectorFileInfo& info);
 

@@ -36,7 +36,9 @@ absl::Status Complete(Verb& command, const client::Client& client) {
     }
     return absl::OkStatus();
   } else if constexpr (requires { command.options; }) {
-    command.queries.reading.known_coordinates = [&] { return CoordinatesOf(client, command.collection); };
+    if constexpr (requires { command.queries; }) {
+      command.queries.reading.known_coordinates = [&] { return CoordinatesOf(client, command.collection); };
+    }
     return FollowHeaders(command.headers, client, command.collection, {}, *command.options.mutable_distance());
   } else {
     return absl::OkStatus();

@@ -13,9 +13,14 @@
 namespace robustnn::cli {
 namespace {
 
+Value ValuesOf(const v1::Vector& vector) {
+  if (client::IsSparse(vector)) return client::RatingsOf(vector);
+  return client::Coordinates(vector);
+}
+
 Record ToRecord(const v1::Point& point, const v1::ReadOptions& read) {
   Record record = {{"id", point.id()}};
-  if (!read.omit_vectors()) record.push_back({"vector", client::Coordinates(point.vector())});
+  if (!read.omit_vectors()) record.push_back({"vector", ValuesOf(point.vector())});
   record.push_back({"payload", JsonObject{client::PayloadJson(point.payload())}});
   return record;
 }
@@ -52,10 +57,24 @@ absl::StatusOr<uint64_t> Delete(const DeleteCommand& command, const client::Clie
 }  // namespace
 
 absl::Status Run(const UpsertCommand& command, const client::Client& client, const Output& output) {
-  const client::Points point = {
-      .ids = {&command.id, 1}, .vectors = client::Vectors(command.vector), .payloads = {&command.payload, 1}};
-  ASSIGN_OR_RETURN(const client::Upserted upserted, client.Upsert(command.collection, point));
+  if (command.vector.empty() && command.ratings.empty())
+    return absl::InvalidArgumentError("--vector is required, or --ratings for a sparse collection");
+  v1::Point point;
+  point.set_id(command.id);
+  *point.mutable_vector() =
+      command.vector.empty() ? client::ToVector(command.ratings) : client::Vectors(command.vector).ToVector();
+  *point.mutable_payload() = command.payload.fields();
+  ASSIGN_OR_RETURN(const client::Upserted upserted, client.Upsert(command.collection, std::span(&point, 1)));
   return PrintRecord(output, {{"upserted", upserted.rows}, {"replaced", upserted.replaced}});
+}
+
+absl::Status Run(const PatchCommand& command, const client::Client& client, const Output& output) {
+  if (command.patch.set().empty() && command.patch.clear().empty())
+    return absl::InvalidArgumentError("say what to change: give --set or --clear");
+  ASSIGN_OR_RETURN(const v1::PatchResponse response, client.Patch(command.collection, std::span(&command.patch, 1)));
+  return PrintRecord(
+      output,
+      {{"patched", response.patched()}, {"created", response.created()}, {"overwritten", response.overwritten()}});
 }
 
 absl::Status Run(const DeleteCommand& command, const client::Client& client, const Output& output) {

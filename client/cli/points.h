@@ -16,7 +16,14 @@ struct UpsertCommand {
   std::string collection;
   std::string id;
   std::vector<float> vector;
+  // Instead of `vector`.
+  client::Ratings ratings;
   v1::Payload payload;
+};
+
+struct PatchCommand {
+  std::string collection;
+  v1::PointPatch patch;
 };
 
 struct DeleteCommand {
@@ -49,6 +56,7 @@ struct ScrollCommand {
 };
 
 absl::Status Run(const UpsertCommand& command, const client::Client& client, const Output& output);
+absl::Status Run(const PatchCommand& command, const client::Client& client, const Output& output);
 absl::Status Run(const DeleteCommand& command, const client::Client& client, const Output& output);
 absl::Status Run(const GetCommand& command, const client::Client& client, const Output& output);
 absl::Status Run(const CountCommand& command, const client::Client& client, const Output& output);

@@ -84,15 +84,21 @@ void Append(const VectorBatch& from, VectorBatch& to) {
 }  // namespace
 
 void NoteReading(const std::string& path, const VectorFileInfo& info) {
-  Note(fmt::format("{}: {} of dimension {} ({}).", path == "-" ? "standard input" : path,
-                   info.rows ? Counted(*info.rows, "vector", "vectors") : "vectors", info.dimension, info.format));
-  for (const std::string& note : info.notes) Note("  " + note);
+  const std::string rows = info.rows ? Counted(*info.rows, "vector", "vectors") : "vectors";
+  const std::string kind = info.dimension == 0 ? "ratings" : fmt::format("dimension {}", info.dimension);
+  NoteContent(path, fmt::format("{} of {} ({})", rows, kind, info.format), info.notes);
+}
+
+void NoteContent(const std::string& path, std::string_view content, const std::vector<std::string>& notes) {
+  Note(fmt::format("{}: {}.", path == "-" ? "standard input" : path, content));
+  for (const std::string& note : notes) Note("  " + note);
 }
 
 absl::StatusOr<std::unique_ptr<VectorReader>> OpenQueries(const QuerySource& source) {
   if (!source.vector.empty()) return std::make_unique<OneVectorReader>(source.vector);
   if (source.file.empty())
-    return absl::InvalidArgumentError("give a FILE of queries, one query with --vector, or a point with --id");
+    return absl::InvalidArgumentError(
+        "give a FILE of queries, one query with --vector or --ratings, or a point with --id");
   ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> file, files::OpenVectorFile(source.file, source.reading));
   // The other formats leave nothing to interpret.
   if (file->info().is_table) NoteReading(source.file, file->info());

@@ -25,6 +25,7 @@ struct QuerySource {
 
 // Says on standard error how the file was understood.
 void NoteReading(const std::string& path, const files::VectorFileInfo& info);
+void NoteContent(const std::string& path, std::string_view content, const std::vector<std::string>& notes);
 
 // A reader of just those queries. A range that runs past the end of the file stops there.
 absl::StatusOr<std::unique_ptr<files::VectorReader>> OpenQueries(const QuerySource& source);

@@ -174,7 +174,12 @@ absl::Status SearchByVectors(const SearchCommand& command, const client::Client&
   }
 }
 
-absl::Status SearchByIds(const SearchCommand& command, const client::Client& client, AnswerPrinter& printer) {
+absl::Status Search(const SearchCommand& command, const client::Client& client, AnswerPrinter& printer) {
+  if (!command.ratings.empty()) {
+    const v1::Vector query = client::ToVector(command.ratings);
+    return printer.Append(client.SearchBatch(command.collection, std::span(&query, 1), command.options), 1);
+  }
+  if (command.ids.empty()) return SearchByVectors(command, client, printer);
   return printer.Append(client.SearchBatchById(command.collection, command.ids, command.options), command.ids.size());
 }
 
@@ -182,8 +187,7 @@ absl::Status SearchByIds(const SearchCommand& command, const client::Client& cli
 
 absl::Status Run(const SearchCommand& command, const client::Client& client, const Output& output) {
   AnswerPrinter printer(command, output);
-  RETURN_IF_ERROR(command.ids.empty() ? SearchByVectors(command, client, printer)
-                                      : SearchByIds(command, client, printer));
+  RETURN_IF_ERROR(Search(command, client, printer));
   return printer.Finish();
 }
 

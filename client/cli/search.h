@@ -18,6 +18,8 @@ struct SearchCommand {
   QuerySource queries;
   // Stored points to search with, instead of `queries`.
   std::vector<std::string> ids;
+  // Or one sparse query.
+  client::Ratings ratings;
   v1::SearchOptions options;
   Headers headers;
 };

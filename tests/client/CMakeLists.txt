@@ -8,6 +8,7 @@ robustnn_test(client_test
     json_test.cc
     printer_test.cc
     queries_test.cc
+    ratings_test.cc
     recall_test.cc
     standardize_test.cc
     table_test.cc

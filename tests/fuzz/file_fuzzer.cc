@@ -1,12 +1,14 @@
-// Reads any bytes as a file of vectors. The first two choose the flags.
+// Reads any bytes as a file of vectors, or of ratings. The first two choose the flags.
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "client/files/line_reader.h"
@@ -40,7 +42,7 @@ bool ReadsSoundly(const std::string& path, const FileOptions& options) {
   const absl::StatusOr<std::unique_ptr<VectorReader>> reader = OpenVectorFile(path, options);
   if (!reader.ok()) return absl::IsInvalidArgument(reader.status());
   const VectorFileInfo& info = (*reader)->info();
-  Require(info.dimension > 0 && (info.names.empty() || info.names.size() == info.dimension));
+  Require(info.names.empty() || info.names.size() == info.dimension);
   for (size_t rows = 0;;) {
     const absl::StatusOr<VectorBatch> batch = (*reader)->Read(7);
     if (!batch.ok()) return absl::IsInvalidArgument(batch.status());
@@ -53,6 +55,22 @@ bool ReadsSoundly(const std::string& path, const FileOptions& options) {
   }
 }
 
+bool ReadsRatingsSoundly(const std::string& path, const FileOptions& options) {
+  const absl::StatusOr<SparseFile> file = OpenSparseFile(path, options);
+  if (!file.ok()) return absl::IsInvalidArgument(file.status());
+  const auto* table = std::get_if<RatingTable>(&*file);
+  if (table == nullptr) return true;
+  for (size_t user = 0; user < table->users.size(); ++user) {
+    Require(!table->users[user].empty() && IsUtf8(table->users[user]) && !table->Of(user).empty());
+    std::set<uint32_t> rated;
+    for (const auto [item, value] : table->Of(user)) {
+      Require(item < table->items.size() && IsUtf8(table->items[item]) && rated.insert(item).second &&
+              std::isfinite(value));
+    }
+  }
+  return !table->users.empty() && table->starts.back() == table->ratings.size();
+}
+
 }  // namespace
 }  // namespace robustnn::files
 
@@ -61,7 +79,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 2) return 0;
   const int file = memfd_create("input", 0);
   files::Require(write(file, data + 2, size - 2) == static_cast<ssize_t>(size - 2));
-  files::Require(files::ReadsSoundly("/proc/self/fd/" + std::to_string(file), files::OptionsFrom(data[0], data[1])));
+  const auto reads_soundly = data[1] & 64 ? files::ReadsRatingsSoundly : files::ReadsSoundly;
+  files::Require(reads_soundly("/proc/self/fd/" + std::to_string(file), files::OptionsFrom(data[0], data[1])));
   close(file);
   return 0;
 }
