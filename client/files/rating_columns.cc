@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "core/runtime/status_macros.h"
@@ -118,6 +120,18 @@ absl::StatusOr<Places> ChosenPlaces(const std::vector<std::string>& chosen, cons
   return absl::InvalidArgumentError("for ratings, --columns must be three different columns: USER,ITEM,RATING");
 }
 
+// A data frame may save 12 as 12.0, and a spreadsheet 1200 as 1,200, which a later search for the id would miss.
+void NoteFormattedIds(const TableSample& sample, size_t column, TableColumns& table) {
+  if (!AllCells(sample, column, IsNumberInAnyStyle)) return;
+  for (const SampleRow& row : sample.rows) {
+    if (column >= row.cells.size() || row.cells[column].find_first_not_of("-0123456789") == std::string::npos) continue;
+    table.notes.push_back(
+        fmt::format("The ids in {} stay as written, such as {}. Save them as plain digits if those are meant.",
+                    table.Label(column), Shown(row.cells[column])));
+    return;
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<RatingColumns> FindRatingColumns(const TableSample& sample, const std::vector<std::string>& chosen) {
@@ -133,6 +147,7 @@ absl::StatusOr<RatingColumns> FindRatingColumns(const TableSample& sample, const
   table.columns[rating].role = ColumnRole::kCoordinate;
   table.notes.push_back(
       fmt::format("Users are {}, items {} and ratings {}.", table.Label(user), table.Label(item), table.Label(rating)));
+  for (const size_t column : {user, item}) NoteFormattedIds(sample, column, table);
   return found;
 }
 

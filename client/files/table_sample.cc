@@ -251,11 +251,23 @@ class TopReader {
     return sample_.dialect.separator != ' ' && std::ranges::any_of(std::array{"name", "label", "sample"}, is_first);
   }
 
+  // Whether the first of `rows` has a user or an item of a later one, and so is a row with a bad rating.
+  static bool SharesId(Rows rows) {
+    const std::vector<std::string>& first = rows[0].cells;
+    return std::ranges::any_of(rows.subspan(1), [&](const SampleRow& row) {
+      if (CountNumbers(row) == 0) return false;
+      for (size_t i = 0; i < std::min(first.size(), row.cells.size()); ++i) {
+        if (!first[i].empty() && first[i] == row.cells[i]) return true;
+      }
+      return false;
+    });
+  }
+
   absl::StatusOr<bool> IsHeader(Rows rows) const {
     const SampleRow& row = rows[0];
     // Ids may mix text and numbers, so only a row without any number is a header, or a data frame's 0,1,2.
     if (triples_ && (CountsFrom(row) != 0 || CountNumbers(row) < 3)) {
-      return CountNumbers(row) == 0 && (HasNames(row) || std::ranges::count(numeric_, true) == 0);
+      return CountNumbers(row) == 0 && !SharesId(rows) && (HasNames(row) || std::ranges::count(numeric_, true) == 0);
     }
     const auto is_id = [](const std::string& cell) { return SameLetters(cell, "id"); };
     if (HasNames(row) || CountNumbers(row) + std::ranges::count(row.kinds, CellKind::kMissing) == 0) return true;

@@ -71,6 +71,7 @@ TEST(Ratings, RefusalsNameTheCause) {
            {start + ",10,2\n", "1 to 512 bytes"},
            {start + "3,\xE9,2\n", "--encoding"},
            {"1,10,good\n2,10,3\n3,10,3\n", "line 1"},
+           {"ann,Up,#DIV/0!\nann,It,3\nbo,It,2\n", "line 1, column 3"},
            {"1,10\n2,10\n", "a user, an item and a rating"},
            {"1,10,4,5\n2,10,3,0\n", "column 4 could be the rating"},
            {"1,10,881250949\n2,10,881250949\n", "looks like a time"},
