@@ -32,22 +32,34 @@ class IdNumbers {
  public:
   // Nothing if `id` is not valid.
   std::optional<uint32_t> NumberOf(std::string_view id) {
-    // Most files are sorted by user or by item.
-    if (!ids_.empty() && ids_[last_] == id) return last_;
-    const auto found = numbers_.find(absl::string_view(id.data(), id.size()));
-    if (found != numbers_.end()) return last_ = found->second;
-    if (id.empty() || id.size() > limits::kIdBytes || !IsUtf8(id)) return std::nullopt;
-    last_ = static_cast<uint32_t>(ids_.size());
-    numbers_.emplace(ids_.emplace_back(id), last_);
-    return last_;
+    uint32_t& count = CountAt(id);
+    if (count == 0) {
+      if (id.empty() || id.size() > limits::kIdBytes || !IsUtf8(id)) return std::nullopt;
+      ids_.emplace_back(id);
+      count = static_cast<uint32_t>(ids_.size());
+    }
+    return count - 1;
   }
 
   std::vector<std::string> Take() && { return std::move(ids_); }
 
  private:
-  absl::flat_hash_map<std::string, uint32_t> numbers_;
+  // How many ids there were once `id` had come, or 0 if it has not.
+  uint32_t& CountAt(std::string_view id) {
+    // Most ids are small whole numbers, and an array of those misses the cache far less than a hash table.
+    constexpr uint32_t kSmall = 1 << 22;
+    uint32_t value = 0;
+    const auto [stop, error] = std::from_chars(id.data(), id.data() + id.size(), value);
+    if (error != std::errc() || stop != id.data() + id.size() || value >= kSmall || id[0] == '0') {
+      return by_text_[absl::string_view(id.data(), id.size())];
+    }
+    if (value >= by_value_.size()) by_value_.resize(value + 1);
+    return by_value_[value];
+  }
+
+  std::vector<uint32_t> by_value_;
+  absl::flat_hash_map<std::string, uint32_t> by_text_;
   std::vector<std::string> ids_;
-  uint32_t last_ = 0;
 };
 
 class TripleReader {

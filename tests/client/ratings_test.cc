@@ -52,6 +52,7 @@ TEST(Ratings, EveryLayoutReadsAlike) {
 TEST(Ratings, IdsStayAsWritten) {
   EXPECT_EQ(Reading("ann::Alien: Covenant::2\n007::Up::-1\n"), "ann: Alien: Covenant=2|007: Up=-1|");
   EXPECT_EQ(Reading("ann,034X,5\n2,0155,3\n3,0156,3\n"), "ann: 034X=5|2: 0155=3|3: 0156=3|");
+  EXPECT_EQ(Reading("7,0,1\n07,00,2\n7,4194304,3\n"), "7: 0=1 4194304=3|07: 00=2|");
   EXPECT_EQ(Reading("NA,None,5\n"), "NA: None=5|");
 }
 
