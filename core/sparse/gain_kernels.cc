@@ -35,8 +35,10 @@ void SumColumns(std::span<const GainColumn> columns, std::span<uint16_t> sums) {
     const size_t end = std::min(first + kStretchRows, sums.size());
     std::fill_n(&sums[first], end - first, 0);
     for (const GainColumn& column : columns) {
+      const uint8_t* later = &column == &columns.back() ? columns[0].codes + (kStretchRows / 2) : (&column + 1)->codes;
       const auto gains = hn::LoadDup128(bytes, column.gains.data());
       for (size_t block = first; block < end; block += kColumnBlockRows) {
+        __builtin_prefetch(later + (block / 2));
         for (size_t i = 0; i < kBlockBytes; i += hn::Lanes(bytes)) {
           const auto codes = hn::Load(bytes, column.codes + (block / 2) + i);
           AddGains(hn::TableLookupBytes(gains, hn::And(codes, hn::Set(bytes, 15))), &sums[block + i]);

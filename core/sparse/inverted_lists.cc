@@ -10,6 +10,11 @@ namespace {
 constexpr size_t kRowsPerColumnRating = 24;
 constexpr size_t kSampleValues = 4096;
 
+// Where a row's code lies in a column.
+constexpr size_t kHalfBlock = kColumnBlockRows / 2;
+size_t ByteOf(size_t row) { return (row / kColumnBlockRows * kHalfBlock) + (row % kHalfBlock); }
+size_t ShiftOf(size_t row) { return row / kHalfBlock % 2 * 4; }
+
 }  // namespace
 
 InvertedLists::InvertedLists(const RatingMatrix& matrix, bool centred)
@@ -20,6 +25,7 @@ InvertedLists::InvertedLists(const RatingMatrix& matrix, bool centred)
   for (size_t row = 0; row < means_.size(); ++row) means_[row] = MeanOf(matrix[row].values);
   Allot(matrix);
   Fill(matrix, ChooseCuts(matrix));
+  lossless_ = std::ranges::none_of(ranges_, [](Range range) { return range.low < range.high; });
 }
 
 // A value's code is 1 more than the number of cuts at or below it.
@@ -64,11 +70,8 @@ void InvertedLists::Allot(const RatingMatrix& matrix) {
 }
 
 void InvertedLists::Fill(const RatingMatrix& matrix, const Cuts& cuts) {
-  constexpr size_t kHalf = kColumnBlockRows / 2;
   for (size_t row = matrix.rows(); row-- > 0;) {
     const auto [items, values] = matrix[row];
-    const size_t byte = (row / kColumnBlockRows * kHalf) + (row % kHalf);
-    const size_t shift = row / kHalf % 2 * 4;
     for (size_t i = 0; i < items.size(); ++i) {
       const float value = Centred(values[i], Centre(row));
       uint32_t code = 1;
@@ -76,7 +79,7 @@ void InvertedLists::Fill(const RatingMatrix& matrix, const Cuts& cuts) {
       ranges_[code] = {std::min(ranges_[code].low, value), std::max(ranges_[code].high, value)};
       List& list = lists_[items[i]];
       if (list.count == 0) {
-        columns_[list.start + byte] |= code << shift;
+        columns_[list.start + ByteOf(row)] |= code << ShiftOf(row);
       } else {
         postings_[--list.start] = (row * kCodes) + code;
       }
@@ -88,20 +91,43 @@ size_t InvertedLists::MemoryBytes() const {
   return HeapBytes(means_) + HeapBytes(lists_) + HeapBytes(postings_) + HeapBytes(columns_);
 }
 
+void InvertedLists::Gather(uint32_t item, std::span<const uint32_t> rows, float* out, size_t stride) const {
+  const List list = lists_[item];
+  const auto put = [&](size_t i, uint32_t code) {
+    if (code != 0) out[i * stride] = ranges_[code].low;
+  };
+  if (list.count == 0) {
+    for (size_t i = 0; i < rows.size(); ++i)
+      put(i, (columns_[list.start + ByteOf(rows[i])] >> ShiftOf(rows[i])) % kCodes);
+    return;
+  }
+  constexpr size_t kLeap = 16;
+  const std::span postings = std::span(postings_).subspan(list.start, list.count);
+  size_t at = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint32_t first = rows[i] * kCodes;
+    while (at + kLeap < postings.size() && postings[at + kLeap] < first) at += kLeap;
+    while (at < postings.size() && postings[at] < first) ++at;
+    if (at < postings.size() && postings[at] / kCodes == rows[i]) put(i, postings[at] % kCodes);
+  }
+}
+
 void InvertedLists::Sum(std::span<const Term> terms, std::span<uint16_t> sums) const {
   std::vector<GainColumn> columns;
   for (const Term& term : terms) {
     const List list = lists_[term.item];
     if (list.count == 0) columns.push_back({term.gains, &columns_[list.start]});
-    if (list.count > 0) __builtin_prefetch(&postings_[list.start]);
   }
   SumColumns(columns, sums);
-  for (const Term& term : terms) {
-    const List list = lists_[term.item];
-    if (list.count == 0) continue;
-    for (const uint32_t posting : std::span(postings_).subspan(list.start, list.count)) {
-      sums[posting / kCodes] += term.gains[posting % kCodes];
-    }
+  const auto postings_of = [&](size_t term) {
+    const List list = lists_[terms[std::min(term, terms.size() - 1)].item];
+    return std::span(postings_).subspan(list.count == 0 ? 0 : list.start, list.count);
+  };
+  for (size_t term = 0; term < terms.size(); ++term) {
+    constexpr size_t kFetchedBytes = 1024;
+    PrefetchBytes(postings_of(term + 1).data(), std::min(postings_of(term + 1).size_bytes(), kFetchedBytes));
+    const Gains gains = terms[term].gains;
+    for (const uint32_t posting : postings_of(term)) sums[posting / kCodes] += gains[posting % kCodes];
   }
 }
 

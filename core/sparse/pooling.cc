@@ -1,6 +1,8 @@
 #include "core/sparse/pooling.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -12,9 +14,12 @@
 namespace robustnn {
 namespace {
 
-// All three were chosen on a split of MovieLens; more steps gain nothing there.
+// These were chosen on a split of MovieLens.
 constexpr double kRidge = 1;
-constexpr int kSteps = 2;
+// The second step of the regression changes an item's score by no more than these factors. In a dense matrix it
+// would otherwise explain away every item that the user has not rated, the best loved ones most of all.
+constexpr float kLeastCorrection = 0.7F;
+constexpr float kMostCorrection = 2.5F;
 // The weight, out of 1, with which a prediction leans on the user's own mean.
 constexpr double kOwnMeanWeight = 0.02;
 
@@ -22,16 +27,16 @@ constexpr double kOwnMeanWeight = 0.02;
 class CommonItems {
  public:
   explicit CommonItems(std::span<const Rater> raters)
-      : main_(&std::ranges::max(raters, {}, [](Rater rater) { return rater.matrix->ratings(); }).matrix->items()) {}
+      : main_(std::ranges::max(raters, {}, [](Rater rater) { return rater.matrix->ratings(); }).matrix) {}
 
-  size_t size() const { return main_->size() + further_.size(); }
+  size_t size() const { return main_->items().size() + further_.size(); }
   std::string_view Name(uint32_t number) const {
-    return number < main_->size() ? (*main_)[number] : further_[number - main_->size()];
+    return number < main_->items().size() ? main_->items()[number] : further_[number - main_->items().size()];
   }
 
   // kNoRow if no rater so far can have it.
   uint32_t Find(std::string_view item) const {
-    if (const uint32_t number = main_->Find(HashedId(item)); number != kNoRow) return number;
+    if (const uint32_t number = main_->items().Find(HashedId(item)); number != kNoRow) return number;
     const auto found = numbers_.find(item);
     return found == numbers_.end() ? kNoRow : found->second;
   }
@@ -40,8 +45,9 @@ class CommonItems {
   std::span<const uint32_t> NumbersOf(Rater rater) {
     const IdColumn& items = rater.matrix->items();
     const std::span own = (*rater.matrix)[rater.row].items;
-    if (&items == main_) return own;
-    std::vector<uint32_t>& known = known_.try_emplace(&items, items.size(), kNoRow).first->second;
+    if (rater.matrix == main_) return own;
+    std::vector<uint32_t>& known = known_[&items];
+    if (known.empty()) known = rater.matrix->NumbersIn(*main_);
     std::vector<uint32_t>& numbers = translated_.emplace_back(own.size());
     for (size_t i = 0; i < own.size(); ++i) {
       if (known[own[i]] == kNoRow) known[own[i]] = FindOrAdd(items[own[i]]);
@@ -57,30 +63,40 @@ class CommonItems {
     return numbers_[item] = size() - 1;
   }
 
-  const IdColumn* main_;
+  const RatingMatrix* main_;
   std::vector<std::string_view> further_;
   absl::flat_hash_map<std::string_view, uint32_t> numbers_;
   std::map<const IdColumn*, std::vector<uint32_t>> known_;
   std::vector<std::vector<uint32_t>> translated_;
 };
 
-// One user's ratings within the scale, under the common numbering.
+// Sums that do not wait for each other, in an order that depends only on the terms' places.
+double SumOf(size_t count, const auto& term) {
+  constexpr size_t kLanes = 8;
+  std::array<float, kLanes> sums = {};
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    for (size_t lane = 0; lane < kLanes; ++lane) sums[lane] += term(i + lane);
+  }
+  for (; i < count; ++i) sums[0] += term(i);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+// One user's ratings under the common numbering, within the scale and less the indifferent one.
 struct Profile {
-  Profile(std::span<const uint32_t> numbers, std::span<const float> ratings, RatingScale scale)
-      : items(numbers), values(ratings.size()) {
-    std::ranges::transform(ratings, values.begin(),
-                           [&](float v) { return std::min(std::max(v, scale.lowest), scale.highest); });
-    mean = MeanOf(values);
-    const double squares = std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
-                                                 [](double value) { return value * value; });
+  // `room` takes the values.
+  Profile(std::span<const uint32_t> numbers, std::span<const float> ratings, RatingScale scale, float* __restrict room)
+      : items(numbers), values(room) {
+    for (size_t i = 0; i < items.size(); ++i)
+      room[i] = std::min(std::max(ratings[i], scale.lowest), scale.highest) - scale.indifferent;
+    mean = SumOf(items.size(), [room](size_t i) { return room[i]; }) / std::max<double>(std::ssize(items), 1);
+    const double squares = SumOf(items.size(), [room](size_t i) { return room[i] * room[i]; });
     inverse_length = squares > 0 ? 1 / std::sqrt(squares) : 0;
   }
 
   // These two take the profile at unit length.
   double Dot(std::span<const float> dense) const {
-    const auto product = [&](uint32_t item, float value) { return static_cast<double>(dense[item] * value); };
-    return inverse_length *
-           std::transform_reduce(items.begin(), items.end(), values.begin(), 0.0, std::plus(), product);
+    return inverse_length * SumOf(items.size(), [&](size_t i) { return dense[items[i]] * values[i]; });
   }
 
   void AddTo(double times, std::span<float> dense) const {
@@ -89,7 +105,7 @@ struct Profile {
   }
 
   std::span<const uint32_t> items;
-  std::vector<float> values;
+  const float* values;
   double mean = 0;
   double inverse_length = 0;
 };
@@ -103,32 +119,43 @@ void Mix(std::span<const Profile> profiles, const Weights& weights, std::span<fl
   for (size_t i = 0; i < profiles.size(); ++i) profiles[i].AddTo(weights[i], mix);
 }
 
-Weights Dots(std::span<const Profile> profiles, std::span<const float> dense) {
-  Weights dots(profiles.size());
-  std::ranges::transform(profiles, dots.begin(), [&](const Profile& profile) { return profile.Dot(dense); });
-  return dots;
+// Summed in whole units, so that the result does not depend on how the items are numbered.
+double SquaredLength(std::span<const float> values) {
+  uint32_t bits = 0;
+  for (const float value : values) bits = std::max(bits, std::bit_cast<uint32_t>(std::abs(value)));
+  const auto largest = std::bit_cast<float>(bits);
+  if (largest < std::numeric_limits<float>::min() * INT16_MAX) return 0;
+  const float unit = largest / INT16_MAX;
+  uint64_t sum = 0;
+  for (const float value : values) {
+    const auto units = static_cast<int32_t>(value * (1 / unit));
+    sum += static_cast<uint32_t>(units * units);
+  }
+  return static_cast<double>(sum) * unit * unit;
 }
 
-// Conjugate gradients on (the neighbours' cosines with each other + kRidge) * weights = `cosines`.
-Weights Regress(std::span<const Profile> profiles, const Weights& cosines, std::span<float> scratch) {
-  Weights weights(cosines.size());
-  Weights residual = cosines;
-  Weights direction = cosines;
-  for (int step = 0; step < kSteps; ++step) {
-    const double error = Dot(residual, residual);
-    if (error == 0) break;
-    Mix(profiles, direction, scratch);
-    Weights image = Dots(profiles, scratch);
-    for (size_t i = 0; i < image.size(); ++i) image[i] += kRidge * direction[i];
-    const double length = error / Dot(direction, image);
-    for (size_t i = 0; i < image.size(); ++i) {
-      weights[i] += length * direction[i];
-      residual[i] -= length * image[i];
-    }
-    const double carried = Dot(residual, residual) / error;
-    for (size_t i = 0; i < image.size(); ++i) direction[i] = residual[i] + (carried * direction[i]);
+// Two steps of conjugate gradients on (the neighbours' cosines with each other + kRidge) * weights = `cosines`.
+// Leaves the mix with those weights in `scores`.
+void Regress(std::span<const Profile> profiles, const Weights& cosines, std::span<float> scores) {
+  Mix(profiles, cosines, scores);
+  const double error = Dot(cosines, cosines);
+  if (error == 0) return;
+  Weights next(cosines.size());
+  for (size_t i = 0; i < next.size(); ++i) next[i] = profiles[i].Dot(scores) + (kRidge * cosines[i]);
+  const double first_step = error / Dot(cosines, next);
+  for (size_t i = 0; i < next.size(); ++i) next[i] = cosines[i] - (first_step * next[i]);
+  const double residual = Dot(next, next);
+  for (size_t i = 0; i < next.size(); ++i) next[i] += residual / error * cosines[i];
+
+  const std::span correction = ThreadScratch<float, Weights>(scores.size());
+  Mix(profiles, next, correction);
+  const double curvature = SquaredLength(correction) + (kRidge * Dot(next, next));
+  const auto second_step = static_cast<float>(residual > 0 ? residual / curvature : 0);
+  for (size_t item = 0; item < scores.size(); ++item) {
+    const float plain = static_cast<float>(first_step) * scores[item];
+    const float corrected = plain + (second_step * correction[item]);
+    scores[item] = std::min(std::max(corrected, kLeastCorrection * plain), std::max(plain, kMostCorrection * plain));
   }
-  return weights;
 }
 
 // The best of the admitted items whose score is not 0, best first.
@@ -152,18 +179,22 @@ std::vector<uint32_t> Best(std::span<const float> scores, const CommonItems& ite
   return heap;
 }
 
-// Sets each item's support, and its predicted rating less the user's mean. `ranks` has 1 + each item's place, or 0.
-void Predict(std::span<const Profile> profiles, const Weights& cosines, std::span<const float> ranks,
+// Sets each item's support, and its predicted rating less the user's mean.
+void Predict(std::span<const Rater> neighbors, std::span<const Profile> profiles, const Weights& cosines,
              std::span<Recommendation> chosen) {
   Weights totals(chosen.size(), kOwnMeanWeight * Dot(cosines, cosines));
+  std::map<const RatingMatrix*, std::vector<uint32_t>> numbers;
+  std::vector<uint32_t> places(chosen.size());
   for (size_t n = 0; n < profiles.size(); ++n) {
-    const Profile& profile = profiles[n];
-    const double weight = cosines[n] * std::max(cosines[n], 0.0);
-    for (size_t i = 0; i < profile.items.size(); ++i) {
-      if (ranks[profile.items[i]] == 0) continue;
-      const auto rank = static_cast<size_t>(ranks[profile.items[i]]) - 1;
+    const auto [matrix, row] = neighbors[n];
+    std::vector<uint32_t>& wanted = numbers[matrix];
+    while (wanted.size() < chosen.size()) wanted.push_back(matrix->items().Find(HashedId(chosen[wanted.size()].item)));
+    matrix->Locate(row, wanted, places);
+    const double weight = cosines[n] * cosines[n];
+    for (size_t rank = 0; rank < chosen.size(); ++rank) {
+      if (places[rank] == kNoRow) continue;
       ++chosen[rank].support;
-      chosen[rank].predicted_rating += weight * (profile.values[i] - profile.mean);
+      chosen[rank].predicted_rating += weight * (profiles[n].values[places[rank]] - profiles[n].mean);
       totals[rank] += weight;
     }
   }
@@ -176,10 +207,10 @@ std::vector<Recommendation> Pool(std::span<const Rating> user, std::span<const R
                                  const ItemRule& rule, size_t limit) {
   if (neighbors.empty()) return {};
   CommonItems items(neighbors);
-  std::vector<Profile> profiles;
-  profiles.reserve(neighbors.size());
-  for (const Rater rater : neighbors)
-    profiles.emplace_back(items.NumbersOf(rater), (*rater.matrix)[rater.row].values, scale);
+  std::vector<std::span<const uint32_t>> numbers;
+  size_t entries = user.size();
+  for (const Rater rater : neighbors) entries += numbers.emplace_back(items.NumbersOf(rater)).size();
+  float* room = ThreadScratch<float, Rater>(entries).data();
 
   // One further place takes the user's items that no neighbour has.
   const std::span dense = ThreadScratch<float, Profile>(items.size() + 1);
@@ -189,21 +220,29 @@ std::vector<Recommendation> Pool(std::span<const Rating> user, std::span<const R
     rated.push_back(std::min<size_t>(items.Find(item), items.size()));
     ratings.push_back(value);
   }
-  const Profile own(rated, ratings, scale);
+  const Profile own(rated, ratings, scale, room);
+  room += rated.size();
   Mix({&own, 1}, {1}, dense);
-  const Weights cosines = Dots(profiles, dense);
-  Mix(profiles, Regress(profiles, cosines, dense), dense);
+  std::vector<Profile> profiles;
+  Weights cosines;
+  for (size_t n = 0; n < neighbors.size(); ++n) {
+    const auto [matrix, row] = neighbors[n];
+    if (n + 1 < neighbors.size()) neighbors[n + 1].matrix->Prefetch(neighbors[n + 1].row);
+    // That someone disagrees with the user says nothing against what else they like.
+    cosines.push_back(std::max(0.0, profiles.emplace_back(numbers[n], (*matrix)[row].values, scale, room).Dot(dense)));
+    room += numbers[n].size();
+  }
+  Regress(profiles, cosines, dense);
   for (const uint32_t item : rated) dense[item] = 0;
 
   const std::vector<uint32_t> best = Best(dense, items, rule, limit);
   std::vector<Recommendation> chosen;
   chosen.reserve(best.size());
   for (const uint32_t item : best) chosen.push_back({std::string(items.Name(item)), dense[item]});
-  std::ranges::fill(dense, 0);
-  for (size_t rank = 0; rank < best.size(); ++rank) dense[best[rank]] = static_cast<float>(rank + 1);
-  Predict(profiles, cosines, dense, chosen);
+  Predict(neighbors, profiles, cosines, chosen);
   for (Recommendation& item : chosen) {
-    item.predicted_rating = std::clamp<double>(own.mean + item.predicted_rating, scale.lowest, scale.highest);
+    item.predicted_rating =
+        std::clamp<double>(scale.indifferent + own.mean + item.predicted_rating, scale.lowest, scale.highest);
   }
   return chosen;
 }

@@ -101,6 +101,38 @@ std::vector<Rating> RatingMatrix::RatingsOf(size_t row) const {
   return ratings;
 }
 
+// All the binary searches advance together and without branches, so their waits for memory overlap.
+void RatingMatrix::Locate(size_t row, std::span<const uint32_t> wanted, std::span<uint32_t> places) const {
+  const std::span items = (*this)[row].items;
+  std::ranges::fill(places, 0);
+  for (size_t span = items.size(); span > 1; span -= span / 2) {
+    const auto half = static_cast<uint32_t>(span / 2);
+    for (size_t i = 0; i < wanted.size(); ++i)
+      places[i] += half * static_cast<uint32_t>(items[places[i] + half] <= wanted[i]);
+  }
+  for (size_t i = 0; i < wanted.size(); ++i)
+    places[i] = !items.empty() && items[places[i]] == wanted[i] ? places[i] : kNoRow;
+}
+
+std::vector<uint32_t> RatingMatrix::NumbersIn(const RatingMatrix& other) const {
+  const std::scoped_lock lock(translation_->mutex);
+  std::vector<uint32_t>& numbers = translation_->numbers;
+  if (translation_->target.lock() != other.translation_) {
+    numbers.resize(items_.size());
+    for (size_t item = 0; item < numbers.size(); ++item) numbers[item] = other.items_.Find(HashedId(items_[item]));
+    translation_->target = other.translation_;
+  }
+  return numbers;
+}
+
+void RatingMatrix::Prefetch(size_t row) const {
+  constexpr size_t kMostBytes = 8192;
+  const auto [items, values] = (*this)[row];
+  const size_t bytes = std::min(items.size_bytes(), kMostBytes);
+  PrefetchBytes(items.data(), bytes);
+  PrefetchBytes(values.data(), bytes);
+}
+
 double MeanOf(std::span<const float> values) {
   return values.empty() ? 0 : std::reduce(values.begin(), values.end(), 0.0, std::plus<double>()) / std::ssize(values);
 }

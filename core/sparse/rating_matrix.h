@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,7 +18,7 @@
 namespace robustnn {
 
 // The sparse vectors of one segment, row by row. Its items are numbered in the order of their bytes, so
-// each row ascends by number as well as by name. Immutable.
+// each row ascends by number as well as by name. Thread-safe and immutable.
 class RatingMatrix {
  public:
   struct Row {
@@ -48,6 +50,12 @@ class RatingMatrix {
     return {std::span(numbers_).subspan(starts_[row], count), std::span(values_).subspan(starts_[row], count)};
   }
   std::vector<Rating> RatingsOf(size_t row) const;
+  // Sets each of `places` to where the row has that one of `wanted`, or to kNoRow.
+  void Locate(size_t row, std::span<const uint32_t> wanted, std::span<uint32_t> places) const;
+  // The number that each item has in `other`, or kNoRow. The last answer is kept.
+  std::vector<uint32_t> NumbersIn(const RatingMatrix& other) const;
+  // Starts loading the row, or the start of a very long one.
+  void Prefetch(size_t row) const;
   std::span<const float> values() const { return values_; }
 
   // For each item.
@@ -58,6 +66,14 @@ class RatingMatrix {
   // Takes the items by their numbers so far, and gives them their final ones.
   void Renumber(const std::vector<std::string_view>& items);
 
+  struct Translation {
+    std::mutex mutex;
+    // That of the other matrix, which stands for it even once its memory is reused.
+    std::weak_ptr<const Translation> target;
+    std::vector<uint32_t> numbers;
+  };
+
+  std::shared_ptr<Translation> translation_ = std::make_shared<Translation>();
   IdColumn items_;
   std::vector<size_t> starts_ = {0};
   PageVector<uint32_t> numbers_;

@@ -69,7 +69,10 @@ RatingScale RatingTally::Scale() const {
     squares += times * above * above;
   }
   const double variance = (squares - (sum * sum / count)) / count;
-  return {first->first, std::prev(end)->first, variance > 0 ? ToTwoDigits(2 * std::sqrt(variance)) : 1};
+  if (variance <= 0) return {low, high, 1, low - std::max(std::abs(low), 1.0F)};
+  const double deviation = std::sqrt(variance);
+  return {first->first, std::prev(end)->first, ToTwoDigits(2 * deviation),
+          static_cast<float>(low + (sum / count) - deviation)};
 }
 
 }  // namespace robustnn

@@ -15,6 +15,8 @@ struct RatingScale {
   float highest = 0;
   // The default: twice the standard deviation of the ratings in that range, to two digits, or 1 if they are all alike.
   double missing_gap = 1;
+  // Lower ratings count against an item: one standard deviation below the mean.
+  float indifferent = 0;
 };
 
 // How often each rating occurs, to about three digits. Counts are whole, so a tally is the same in

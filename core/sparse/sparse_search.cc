@@ -7,7 +7,7 @@
 #include <ranges>
 #include <vector>
 
-#include "core/distance/capped_kernels.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/sparse/gain_kernels.h"
 #include "core/sparse/inverted_lists.h"
 
@@ -15,40 +15,33 @@ namespace robustnn {
 namespace {
 
 constexpr double kSlack = 1e-9;
+constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
-// An item of the query that the segment has. Both numbers ascend from one to the next.
+// The items of a query that a segment has: their places in the query, and their numbers in the segment.
 struct Shared {
-  uint32_t coordinate = 0;
-  uint32_t item = 0;
-};
-
-std::vector<Shared> SharedItems(const PointSet& points, std::span<const Rating> ratings) {
-  std::vector<Shared> shared;
-  shared.reserve(ratings.size());
-  for (uint32_t i = 0; i < ratings.size(); ++i) {
-    const uint32_t item = points.ratings().items().Find(HashedId(ratings[i].item));
-    if (item != kNoRow) shared.push_back({i, item});
-  }
-  return shared;
-}
-
-// Finds the shared items among those of a row. All the binary searches advance together and without branches,
-// so their waits for memory overlap.
-void Project(const PointSet& points, uint32_t row, std::span<const Shared> shared, std::span<float> out) {
-  std::ranges::fill(out, std::numeric_limits<float>::quiet_NaN());
-  const auto [items, values] = points.ratings()[row];
-  if (items.empty()) return;
-  const std::span places = ThreadScratch<uint32_t, Shared>(shared.size());
-  std::ranges::fill(places, 0);
-  for (size_t span = items.size(); span > 1; span -= span / 2) {
-    const auto half = static_cast<uint32_t>(span / 2);
-    for (size_t i = 0; i < shared.size(); ++i) {
-      places[i] += half * static_cast<uint32_t>(items[places[i] + half] <= shared[i].item);
+  Shared(const PointSet& points, std::span<const Rating> ratings) {
+    for (uint32_t i = 0; i < ratings.size(); ++i) {
+      const uint32_t item = points.ratings().items().Find(HashedId(ratings[i].item));
+      if (item == kNoRow) continue;
+      coordinates.push_back(i);
+      items.push_back(item);
     }
   }
+
+  size_t size() const { return items.size(); }
+
+  std::vector<uint32_t> coordinates;
+  std::vector<uint32_t> items;
+};
+
+// `out` starts as all NaN.
+void Project(const PointSet& points, uint32_t row, const Shared& shared, float* out) {
+  const std::span places = ThreadScratch<uint32_t, Shared>(shared.size());
+  points.ratings().Locate(row, shared.items, places);
+  const std::span values = points.ratings()[row].values;
   const double centre = points.lists().Centre(row);
   for (size_t i = 0; i < shared.size(); ++i) {
-    if (items[places[i]] == shared[i].item) out[shared[i].coordinate] = Centred(values[places[i]], centre);
+    if (places[i] != kNoRow) out[shared.coordinates[i]] = Centred(values[places[i]], centre);
   }
 }
 
@@ -58,14 +51,15 @@ void Project(const PointSet& points, uint32_t row, std::span<const Shared> share
 // that nothing is shared. Where there is no such cut, each gain is 1 and a sum is the overlap.
 class GainBound {
  public:
-  GainBound(const InvertedLists& lists, std::span<const Shared> shared, const Query& query)
+  GainBound(const InvertedLists& lists, const Shared& shared, const Query& query)
       : query_(query), cut_(query.distance().missing_gap.value_or(0)), capped_(cut_ > 0 && cut_ < kInfinity) {
     base_ = -query.droppable();
     for (size_t i = 0; i < query.values().size(); ++i) base_ += query.Weight(i) > 0 ? MissingTerm(i) : 0;
     if (capped_) steps_ = std::min<size_t>(UINT8_MAX, UINT16_MAX / std::max<size_t>(shared.size(), 1));
-    for (const auto [coordinate, item] : shared) {
+    for (size_t i = 0; i < shared.size(); ++i) {
+      const uint32_t coordinate = shared.coordinates[i];
       if (query.Weight(coordinate) == 0) continue;
-      Gains& gains = terms_.emplace_back(InvertedLists::Term{.item = item}).gains;
+      Gains& gains = terms_.emplace_back(InvertedLists::Term{.item = shared.items[i]}).gains;
       for (size_t code = 1; code < gains.size(); ++code) gains[code] = Gain(coordinate, lists.ranges()[code]);
     }
   }
@@ -115,11 +109,11 @@ class SparseSearch {
   SparseSearch(const PointSet& points, std::span<const Rating> ratings, Search& search)
       : points_(points),
         search_(search),
-        shared_(SharedItems(points, ratings)),
+        shared_(points, ratings),
         bound_(points.lists(), shared_, *search.query),
         sums_(ThreadScratch<uint16_t, struct GainSums>(points.lists().padded_rows())),
         peaks_(sums_.size() / kColumnBlockRows),
-        values_(ratings.size()) {}
+        dimension_(ratings.size()) {}
 
   void Run(const Cancellation& cancellation) {
     if (bound_.terms().empty()) return;
@@ -127,7 +121,7 @@ class SparseSearch {
     FindPeaks(sums_, peaks_.data());
     search_.evaluations.capped += points_.size();
     uint32_t ceiling = UINT16_MAX + 1;
-    for (size_t wanted = 2 * search_.hits.limit(); Floor() < ceiling && !cancellation.Requested(); wanted *= 4) {
+    for (size_t wanted = search_.hits.limit(); Floor() < ceiling && !cancellation.Requested(); wanted *= 8) {
       const uint32_t floor = std::clamp(LeastOfTopPeaks(wanted), Floor(), ceiling);
       Score(RowsBetween(floor, ceiling), cancellation);
       ceiling = floor;
@@ -144,42 +138,65 @@ class SparseSearch {
     return peaks[count];
   }
 
-  // Largest sum first.
-  std::vector<Candidate> RowsBetween(uint32_t floor, uint32_t ceiling) const {
-    std::vector<Candidate> rows;
+  std::vector<uint32_t> RowsBetween(uint32_t floor, uint32_t ceiling) const {
+    std::vector<uint32_t> rows;
+    std::array<uint32_t, kColumnBlockRows> found;
     for (size_t block = 0; block < peaks_.size(); ++block) {
-      for (uint32_t row = block * kColumnBlockRows; peaks_[block] >= floor && row < (block + 1) * kColumnBlockRows;
-           ++row) {
-        if (sums_[row] >= floor && sums_[row] < ceiling && search_.Admits(row)) rows.push_back({sums_[row], row});
+      if (peaks_[block] < floor) continue;
+      size_t count = 0;
+      for (uint32_t row = block * kColumnBlockRows; row < (block + 1) * kColumnBlockRows; ++row) {
+        found[count] = row;
+        count += sums_[row] - floor < ceiling - floor ? 1 : 0;
       }
-    }
-    if (!std::ranges::is_sorted(rows, std::greater(), &Candidate::sum)) {
-      std::ranges::sort(rows, std::greater(), &Candidate::sum);
+      std::ranges::copy_if(std::span(found).first(count), std::back_inserter(rows),
+                           [&](uint32_t row) { return search_.Admits(row); });
     }
     return rows;
   }
 
-  void Score(std::span<const Candidate> rows, const Cancellation& cancellation) {
-    uint32_t floor = Floor();
-    for (const auto [sum, row] : rows) {
-      if (sum < floor) return;
-      // Thousands of users may agree in full with a visitor's few ratings, and then the id alone decides.
-      const TopHits& hits = search_.hits;
-      if (hits.full() && hits.worst() < Hit{{.distance = 0, .untrimmed = 0}, &points_, row}) continue;
-      if (cancellation.Requested()) return;
-      Project(points_, row, shared_, values_);
-      ++search_.evaluations.exact;
-      if (search_.Keep({search_.query->ScoreOf(values_.data(), {hits.reach()}), &points_, row})) floor = Floor();
+  // The inverted lists have just been read, so they are the quicker source of values if they hold them exactly.
+  std::span<const float> ValuesOf(std::span<const uint32_t> rows) const {
+    const std::span values = ThreadScratch<float, SparseSearch>(rows.size() * dimension_);
+    std::ranges::fill(values, kMissing);
+    if (points_.lists().lossless()) {
+      for (size_t i = 0; i < shared_.size(); ++i) {
+        points_.lists().Gather(shared_.items[i], rows, &values[shared_.coordinates[i]], dimension_);
+      }
+    } else {
+      for (size_t i = 0; i < rows.size(); ++i) Project(points_, rows[i], shared_, &values[i * dimension_]);
+    }
+    return values;
+  }
+
+  void Score(std::span<const uint32_t> rows, const Cancellation& cancellation) {
+    constexpr size_t kMostValues = size_t{1} << 17;
+    while (!rows.empty() && !cancellation.Requested()) {
+      const std::span piece = rows.first(std::min(rows.size(), 1 + (kMostValues / dimension_)));
+      rows = rows.subspan(piece.size());
+      const std::span values = ValuesOf(piece);
+      uint32_t floor = Floor();
+      // Thousands of users may have rated a visitor's few items alike, and each such pattern is scored once.
+      absl::flat_hash_map<std::string_view, robustnn::Score> known;
+      for (size_t i = 0; i < piece.size(); ++i) {
+        if (sums_[piece[i]] < floor) continue;
+        const float* point = &values[i * dimension_];
+        const auto [entry, is_new] =
+            known.try_emplace({reinterpret_cast<const char*>(point), dimension_ * sizeof(float)});
+        if (is_new && cancellation.Requested()) return;
+        if (is_new) entry->second = search_.query->ScoreOf(point, {search_.hits.reach()});
+        search_.evaluations.exact += is_new ? 1 : 0;
+        if (search_.Keep({entry->second, &points_, piece[i]})) floor = Floor();
+      }
     }
   }
 
   const PointSet& points_;
   Search& search_;
-  const std::vector<Shared> shared_;
+  const Shared shared_;
   const GainBound bound_;
   const std::span<uint16_t> sums_;
   std::vector<uint16_t> peaks_;
-  std::vector<float> values_;
+  const size_t dimension_;
 };
 
 }  // namespace
@@ -190,7 +207,8 @@ void SearchRatings(const PointSet& points, std::span<const Rating> ratings, Sear
 }
 
 void ProjectRatings(const PointSet& points, uint32_t row, std::span<const Rating> ratings, float* out) {
-  Project(points, row, SharedItems(points, ratings), {out, ratings.size()});
+  std::fill_n(out, ratings.size(), kMissing);
+  Project(points, row, Shared(points, ratings), out);
 }
 
 }  // namespace robustnn

@@ -57,6 +57,22 @@ TEST(Recommend, AWildRatingMovesNeitherTheScaleNorTheRanking) {
   EXPECT_EQ(collection->Recommend(RowsOf({{"", {{"a", 1}}}}).view(), {}).value()[0].items[0].item, "liked");
 }
 
+TEST(Recommend, PutsWhatNeighboursLoveAboveWhatTheyDislikeInADenseMatrix) {
+  ForEachSeed(20, [](Random& random) {
+    Users users;
+    for (size_t user = 0; user < 300; ++user) {
+      for (size_t film = 0; film < 18; ++film) {
+        const size_t rating = random.Between(1, 2) + (film % 3 == user % 3 ? 3 : 0);
+        if (random.Chance(0.5)) users[std::to_string(user)][std::to_string(film)] = static_cast<float>(rating);
+      }
+    }
+    Catalog catalog({});
+    const SparseRows fan = RowsOf({{"", {{"0", 5}, {"3", 4}, {"1", 1}, {"2", 2}}}});
+    const auto items = LoadRatings(catalog, "users", users)->Recommend(fan.view(), {.limit = 4}).value()[0].items;
+    for (const Recommendation& film : items) EXPECT_EQ(std::stoi(film.item) % 3, 0);
+  });
+}
+
 // Against a collection that was given the final ratings in one write.
 TEST(Recommend, DoesNotDependOnPatchesDeletesMergesOrRestarts) {
   ForEachSeed(6, [](Random& random) {
