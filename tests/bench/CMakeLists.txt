@@ -1,5 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+find_library(FAISS_LIBRARY faiss REQUIRED)
+find_package(OpenMP REQUIRED)
 
 add_library(bench_harness STATIC command_line.cc judge.cc measure.cc workload.cc)
 target_link_libraries(bench_harness PUBLIC absl::statusor fmt::fmt PRIVATE robustnn_files)
@@ -16,7 +18,7 @@ target_link_libraries(bench-live PRIVATE bench_engine robustnn_storage)
 
 # The rivals get every advantage that a portable product has to forgo.
 add_executable(bench-rivals
-  reference_distance.cc reference_knapsack.cc rivals/blas.cc rivals/graph.cc rivals/main.cc rivals/scan.cc)
+  reference_distance.cc reference_knapsack.cc rivals/blas.cc rivals/faiss.cc rivals/graph.cc rivals/main.cc rivals/scan.cc)
 target_compile_options(bench-rivals PRIVATE -O3 -march=native -ffast-math)
 target_link_options(bench-rivals PRIVATE -ffast-math)
-target_link_libraries(bench-rivals PRIVATE bench_harness PkgConfig::openblas)
+target_link_libraries(bench-rivals PRIVATE bench_harness ${FAISS_LIBRARY} OpenMP::OpenMP_CXX PkgConfig::openblas)

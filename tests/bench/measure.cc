@@ -56,9 +56,9 @@ Measurement Print(std::string_view kind, std::string_view name, std::string_view
 }
 
 // Geometric in the rate, which falls by a steady factor from step to step.
-Measurement Interpolate(Measurement below, Measurement above) {
-  const double part = (kWantedRecall - below.recall) / (above.recall - below.recall);
-  return {.recall = kWantedRecall, .rate = std::pow(below.rate, 1 - part) * std::pow(above.rate, part)};
+Measurement Interpolate(Measurement below, Measurement above, double recall) {
+  const double part = (recall - below.recall) / (above.recall - below.recall);
+  return {.recall = recall, .rate = std::pow(below.rate, 1 - part) * std::pow(above.rate, part)};
 }
 
 }  // namespace
@@ -82,26 +82,30 @@ Measurement Measure(const Judge& judge, std::string_view name, const Trial& tria
 }
 
 // Steps get one pass each, and only those that decide the result are timed at length.
-Measurement Sweep(const Judge& judge, std::string_view name, const Widths& widths, double slowest) {
+void Sweep(const Judge& judge, std::string_view name, const Widths& widths, BestRates& best) {
   std::optional<Trial> previous;
-  Trial best = widths.trial(widths.first);
-  double best_recall = -1;
-  for (size_t width = widths.first; width <= widths.last; width += std::max<size_t>(1, width / 2)) {
+  std::pair<std::string, Measurement> closest;
+  size_t goal = 0;
+  for (size_t width = widths.first; width <= widths.last && goal < best.size();
+       width = std::max(width + 1, static_cast<size_t>(widths.growth * static_cast<double>(width)))) {
     Trial trial = widths.trial(width);
     const Measurement step = Print("step", name, trial.setting, Time(judge, trial, 0));
-    if (step.recall >= kWantedRecall && previous) {
-      const Measurement below = Time(judge, *previous, kSteadySeconds);
-      const Measurement above = Time(judge, trial, kSteadySeconds);
-      return Print("search", name, trial.setting, Interpolate(below, above));
+    for (; goal < best.size() && step.recall >= kReportedRecalls[goal]; ++goal) {
+      Measurement measured = Time(judge, trial, kSteadySeconds);
+      if (previous) measured = Interpolate(Time(judge, *previous, kSteadySeconds), measured, kReportedRecalls[goal]);
+      Raise(best, Print("search", name, trial.setting, measured));
     }
-    if (step.recall > best_recall) {
-      best = trial;
-      best_recall = step.recall;
-    }
-    if (step.recall >= kWantedRecall || step.rate < slowest) break;
+    if (step.recall >= closest.second.recall) closest = {trial.setting, step};
+    if (step.rate < best.back()) break;
     previous = std::move(trial);
   }
-  return Measure(judge, name, best);
+  if (goal < best.size()) Print("search", name, closest.first, closest.second);
+}
+
+void Raise(BestRates& best, Measurement measured) {
+  for (size_t i = 0; i < best.size(); ++i) {
+    if (measured.recall >= kReportedRecalls[i]) best[i] = std::max(best[i], measured.rate);
+  }
 }
 
 void PrintSearch(std::string_view name, std::string_view setting, Measurement measured) {

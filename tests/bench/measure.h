@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_TESTS_BENCH_MEASURE_H_
 #define ROBUSTNN_TESTS_BENCH_MEASURE_H_
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -12,6 +13,10 @@
 namespace robustnn::bench {
 
 inline constexpr double kWantedRecall = 0.95;
+inline constexpr std::array<double, 2> kReportedRecalls = {kWantedRecall, 0.99};
+
+// For each reported recall, the rate below which a way of searching is of no interest.
+using BestRates = std::array<double, kReportedRecalls.size()>;
 
 // Processor time of every thread of this process.
 double CpuSeconds();
@@ -34,6 +39,7 @@ struct Widths {
   size_t first = 1;
   size_t last = 1;
   std::function<Trial(size_t width)> trial;
+  double growth = 1.5;
 };
 
 // A pass that answers the first `count` queries one at a time. `search` takes a query's number.
@@ -46,9 +52,12 @@ size_t QueriesAtWidth(const Workload& workload, size_t width);
 // `name`. Every pass starts with cold caches.
 Measurement Measure(const Judge& judge, std::string_view name, const Trial& trial);
 
-// Widens by half at each step, and prints as `name` the rate interpolated at kWantedRecall. If the
-// widths run out or the rate falls below `slowest` first, it prints the step of best recall.
-Measurement Sweep(const Judge& judge, std::string_view name, const Widths& widths, double slowest);
+// Widens step by step, and prints as `name` the rate interpolated at each reported recall, raising `best`
+// to it. If the widths run out or the rate falls below `best` first, it prints the step of best recall.
+void Sweep(const Judge& judge, std::string_view name, const Widths& widths, BestRates& best);
+
+// Raises the rates of the recalls that `measured` reached.
+void Raise(BestRates& best, Measurement measured);
 
 // Prints a result that was timed some other way.
 void PrintSearch(std::string_view name, std::string_view setting, Measurement measured);

@@ -61,8 +61,8 @@ class EngineSearches {
       return Trial{.setting = fmt::format("width={}", value),
                    .run = Singly({.limit = limit_, .effort = effort}, QueriesAtWidth(workload_, value))};
     };
-    Sweep(judge_, name, {.first = limit_, .last = std::min(limits::kWidth, workload_.base.rows), .trial = trial},
-          slowest);
+    BestRates best = {slowest, slowest};
+    Sweep(judge_, name, {.first = limit_, .last = std::min(limits::kWidth, workload_.base.rows), .trial = trial}, best);
   }
 
   absl::Status MeasureTuned() {

@@ -123,8 +123,9 @@ void MeasureBlas(const Workload& workload, const Judge& judge) {
     return Trial{.setting = fmt::format("fetch={} kernel={}", fetch, openblas_get_corename()),
                  .run = [&product, fetch] { return product.Search(fetch); }};
   };
+  BestRates best = {};
   Sweep(judge, "blas",
-        {.first = 2 * workload.limit, .last = std::min<size_t>(5000, workload.base.rows), .trial = trial}, 0);
+        {.first = 2 * workload.limit, .last = std::min<size_t>(5000, workload.base.rows), .trial = trial}, best);
 }
 
 }  // namespace robustnn::bench

@@ -17,9 +17,6 @@ namespace {
 
 using Graph = hnswlib::HierarchicalNSW<float>;
 
-constexpr size_t kLinks = 16;
-constexpr size_t kBuildWidth = 100;
-
 class Space : public hnswlib::SpaceInterface<float> {
  public:
   Space(const Workload& workload, DistanceFunction distance)
@@ -46,7 +43,7 @@ std::unique_ptr<Graph> LoadOrBuild(const Workload& workload, const std::string& 
     graph->num_deleted_ = 0;  // hnswlib 0.6.2 leaves it unset when loading.
   } else {
     std::filesystem::remove(seconds_file);
-    graph = std::make_unique<Graph>(&space, workload.base.rows, kLinks, kBuildWidth);
+    graph = std::make_unique<Graph>(&space, workload.base.rows, kRivalLinks, kRivalBuildWidth);
     const double start = CpuSeconds();
     for (size_t row = 0; row < workload.base.rows; ++row) graph->addPoint(workload.base.Row(row), row);
     seconds = CpuSeconds() - start;
@@ -77,18 +74,17 @@ Trial SearchAt(const Workload& workload, Graph& graph, size_t ef, std::optional<
 
 }  // namespace
 
-double MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, double best_rate) {
+void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, BestRates* best) {
   Space space(workload, rival.distance);
   const std::unique_ptr<Graph> graph = LoadOrBuild(workload, rival.name, space);
+  if (best == nullptr) return;
   const auto sweep = [&](std::optional<size_t> fetch_divisor) {
     const auto trial = [&](size_t ef) { return SearchAt(workload, *graph, ef, fetch_divisor); };
     const Widths widths{.first = workload.limit, .last = workload.base.rows / 4, .trial = trial};
-    const Measurement measured = Sweep(judge, rival.name, widths, best_rate);
-    if (measured.recall >= kWantedRecall) best_rate = std::max(best_rate, measured.rate);
+    Sweep(judge, rival.name, widths, *best);
   };
   if (rival.fetch_divisors.empty()) sweep(std::nullopt);
   for (const size_t divisor : rival.fetch_divisors) sweep(divisor);
-  return best_rate;
 }
 
 }  // namespace robustnn::bench

@@ -6,8 +6,13 @@
 #include <vector>
 
 #include "tests/bench/judge.h"
+#include "tests/bench/measure.h"
 
 namespace robustnn::bench {
+
+// M and ef_construction of every rival graph.
+inline constexpr int kRivalLinks = 16;
+inline constexpr int kRivalBuildWidth = 100;
 
 // Stock hnswlib under one distance.
 struct GraphRival {
@@ -19,8 +24,8 @@ struct GraphRival {
 };
 
 // The graph is cached in the workload's folder as NAME.hnsw, with its build's CPU time in
-// NAME.seconds. Sweeps give up once slower than `best_rate`. Returns the new best.
-double MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, double best_rate);
+// NAME.seconds. Without `best`, it is only built.
+void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, BestRates* best);
 
 }  // namespace robustnn::bench
 

@@ -46,11 +46,10 @@ double MeasureBruteForce(const Workload& workload, const Judge& judge) {
   return MeasureScan(workload, judge, "trimmed scan", 20, workload.trimmed).rate;
 }
 
-double MeasureScans(const Workload& workload, const Judge& judge) {
-  const double trimmed_rate = MeasureBruteForce(workload, judge);
-  const Measurement plain = MeasureScan(workload, judge, "plain scan", 50,
-                                        ReferenceDistance(DistanceForm::kPlain, workload.base.type, workload.p));
-  return std::max(trimmed_rate, plain.recall >= kWantedRecall ? plain.rate : 0);
+void MeasureScans(const Workload& workload, const Judge& judge, BestRates& best) {
+  best.fill(MeasureBruteForce(workload, judge));
+  Raise(best, MeasureScan(workload, judge, "plain scan", 50,
+                          ReferenceDistance(DistanceForm::kPlain, workload.base.type, workload.p)));
 }
 
 }  // namespace robustnn::bench

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tests/bench/judge.h"
+#include "tests/bench/measure.h"
 
 namespace robustnn::bench {
 
@@ -23,8 +24,7 @@ void WriteTruth(const Workload& workload);
 double MeasureBruteForce(const Workload& workload, const Judge& judge);
 
 // Measures the brute force, and a plain Lp scan as the floor for a flat index.
-// Returns the best rate that reached kWantedRecall.
-double MeasureScans(const Workload& workload, const Judge& judge);
+void MeasureScans(const Workload& workload, const Judge& judge, BestRates& best);
 
 }  // namespace robustnn::bench
 
