@@ -193,7 +193,7 @@ absl::StatusOr<std::vector<Recommendations>> Collection::Recommend(VectorsView v
                                                                    const Cancellation& cancellation) const {
   RETURN_IF_ERROR(CheckRecommend(visitors.count, options, settings()));
   RETURN_IF_ERROR(CheckQueries(visitors, settings()));
-  return RecommendFrom(*contents(), searcher_, visitors, {}, options, cancellation);
+  return recommender_.Recommend(*contents(), visitors, {}, options, cancellation);
 }
 
 absl::StatusOr<std::vector<Recommendations>> Collection::RecommendByIds(std::span<const std::string> ids,
@@ -202,7 +202,7 @@ absl::StatusOr<std::vector<Recommendations>> Collection::RecommendByIds(std::spa
   RETURN_IF_ERROR(CheckRecommend(ids.size(), options, settings()));
   const std::shared_ptr<const Contents> now = contents();
   ASSIGN_OR_RETURN(const PointBatch found, VectorsOf(*now, settings(), ids));
-  return RecommendFrom(*now, searcher_, found.vectors(), now->Locate(ids), options, cancellation);
+  return recommender_.Recommend(*now, found.vectors(), now->Locate(ids), options, cancellation);
 }
 
 absl::StatusOr<std::vector<TunedSegment>> Collection::Tune(VectorsView queries, const SearchOptions& options,
@@ -270,8 +270,7 @@ CollectionInfo Collection::Describe() const {
     info.embeddings += segment->embeddings();
   }
   if (settings().sparse()) {
-    std::vector<ItemTotal> unused;
-    info.ratings = {static_cast<size_t>(now->ratings->tally.total()), PopularItems(*now, {}, {}, unused).size(),
+    info.ratings = {static_cast<size_t>(now->ratings->tally.total()), recommender_.Popular(*now)->size(),
                     now->ratings->scale};
   }
   info.deleted_points = now->rows() - info.points;

@@ -101,6 +101,7 @@ class Collection {
   const Schema& schema_;  // Owned by `segments_`.
   Store& store_;
   Searcher searcher_;
+  Recommender recommender_{searcher_};
   WritePacer pacer_;
 };
 

@@ -14,14 +14,13 @@
 namespace robustnn {
 namespace {
 
-std::vector<ItemTotal> Rank(const Contents& contents, const std::optional<Filter>& filter,
-                            const Cancellation& cancellation) {
+Ranking Rank(const Contents& contents, const std::optional<Filter>& filter, const Cancellation& cancellation) {
   std::vector<ItemTotal> totals;
   for (const auto& segment : contents.segments) {
     const std::shared_ptr<const RowMask> mask = segment->Matching(filter, cancellation);
     std::ranges::move(TotalsOf({&segment->points->ratings(), mask.get()}), std::back_inserter(totals));
   }
-  return ByPopularity(std::move(totals));
+  return std::make_shared<std::vector<ItemTotal>>(ByPopularity(std::move(totals)));
 }
 
 std::vector<Rater> RatersOf(TopHits hits) {
@@ -43,35 +42,41 @@ absl::Status CheckRecommend(size_t users, const RecommendOptions& options, const
   return options.filter ? CheckFilter(*options.filter) : absl::OkStatus();
 }
 
-std::span<const ItemTotal> PopularItems(const Contents& contents, const std::optional<Filter>& filter,
-                                        const Cancellation& cancellation, std::vector<ItemTotal>& held) {
-  if (filter) return held = Rank(contents, filter, cancellation);
-  const RatingState& state = *contents.ratings;
-  std::call_once(state.ranked, [&] { state.popular = Rank(contents, {}, {}); });
-  return state.popular;
+Ranking Recommender::Popular(const Contents& contents, const std::optional<Filter>& filter,
+                             const Cancellation& cancellation) const {
+  constexpr size_t kLongRanking = 20'000;
+  constexpr int kKeptFor = 20;
+  if (filter) return Rank(contents, filter, cancellation);
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point start = Clock::now();
+  if (ranked_.lock() == contents.ratings || start < kept_until_) return ranking_;
+  ranking_ = Rank(contents, {}, {});
+  ranked_ = contents.ratings;
+  if (ranking_->size() >= kLongRanking) kept_until_ = Clock::now() + (kKeptFor * (Clock::now() - start));
+  return ranking_;
 }
 
-absl::StatusOr<std::vector<Recommendations>> RecommendFrom(const Contents& contents, const Searcher& searcher,
-                                                           VectorsView users, std::span<const Place> hidden,
-                                                           const RecommendOptions& options,
-                                                           const Cancellation& cancellation) {
+absl::StatusOr<std::vector<Recommendations>> Recommender::Recommend(const Contents& contents, VectorsView users,
+                                                                    std::span<const Place> hidden,
+                                                                    const RecommendOptions& options,
+                                                                    const Cancellation& cancellation) const {
   const ItemRule rule(options.allow, options.exclude);
   const RatingScale scale = contents.ratings->scale;
   std::once_flag ranked;
-  std::vector<ItemTotal> held;
-  std::span<const ItemTotal> popular;
+  Ranking popular;
   std::vector<Recommendations> results(users.count);
   const auto pool = [&](size_t user, const SparseQuery& query, Search search) {
     const std::vector<Rater> neighbors = RatersOf(std::move(search.hits));
     results[user] = {Pool(query.ratings, neighbors, scale, rule, options.limit),
                      static_cast<uint32_t>(neighbors.size())};
-    if (results[user].items.size() == options.limit) return;
-    std::call_once(ranked, [&] { popular = PopularItems(contents, options.filter, cancellation, held); });
-    FillWithPopular(popular, query.ratings, scale, rule, options.limit, results[user].items);
+    std::vector<Recommendation>& items = results[user].items;
+    if (items.size() == options.limit && items.back().score > 0) return;
+    std::call_once(ranked, [&] { popular = Popular(contents, options.filter, cancellation); });
+    FillWithPopular(*popular, query.ratings, scale, rule, options.limit, items);
   };
-  RETURN_IF_ERROR(searcher.SearchSparse(
-      contents, users, hidden, {.limit = options.neighbors, .distance = options.distance, .filter = options.filter},
-      cancellation, pool));
+  const SearchOptions nearest{
+      .limit = options.neighbors, .distance = options.distance, .filter = options.filter, .wants_unseen = true};
+  RETURN_IF_ERROR(searcher_.SearchSparse(contents, users, hidden, nearest, cancellation, pool));
   return results;
 }
 

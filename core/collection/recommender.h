@@ -28,15 +28,32 @@ struct RecommendOptions {
 
 absl::Status CheckRecommend(size_t users, const RecommendOptions& options, const CollectionSettings& settings);
 
-// The items of the users that match, the most rated first. It views `contents` or `held`.
-std::span<const ItemTotal> PopularItems(const Contents& contents, const std::optional<Filter>& filter,
-                                        const Cancellation& cancellation, std::vector<ItemTotal>& held);
+using Ranking = std::shared_ptr<const std::vector<ItemTotal>>;
 
-// `hidden` is empty, or has the place of each user. The arguments have been checked.
-absl::StatusOr<std::vector<Recommendations>> RecommendFrom(const Contents& contents, const Searcher& searcher,
-                                                           VectorsView users, std::span<const Place> hidden,
-                                                           const RecommendOptions& options,
-                                                           const Cancellation& cancellation);
+// Recommends from one collection. Thread-safe.
+class Recommender {
+ public:
+  // `searcher` must outlive it.
+  explicit Recommender(const Searcher& searcher) : searcher_(searcher) {}
+
+  // `hidden` is empty, or has the place of each user. The arguments have been checked.
+  absl::StatusOr<std::vector<Recommendations>> Recommend(const Contents& contents, VectorsView users,
+                                                         std::span<const Place> hidden, const RecommendOptions& options,
+                                                         const Cancellation& cancellation) const;
+
+  // The items of the users that match, the most rated first. Without a filter, a long ranking is kept through
+  // writes for twenty times as long as it took to make.
+  Ranking Popular(const Contents& contents, const std::optional<Filter>& filter = {},
+                  const Cancellation& cancellation = {}) const;
+
+ private:
+  const Searcher& searcher_;
+
+  mutable std::mutex mutex_;
+  mutable Ranking ranking_;
+  mutable std::weak_ptr<const RatingState> ranked_;
+  mutable Clock::time_point kept_until_;
+};
 
 }  // namespace robustnn
 

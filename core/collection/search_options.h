@@ -26,6 +26,8 @@ struct SearchOptions {
   bool bicriteria = false;
   std::optional<Filter> filter;
   bool with_payload = false;
+  // For recommending: leave out sparse points that have no item but the query's.
+  bool wants_unseen = false;
 };
 
 }  // namespace robustnn

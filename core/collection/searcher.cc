@@ -129,6 +129,7 @@ absl::Status Searcher::SearchSparse(const Contents& contents, VectorsView querie
     if (cancellation.Requested()) return;
     const SparseQuery query(DecodeRatings(queries.Bytes(row)), distance, schema_.settings.center);
     robustnn::Search search{&query.query, TopHits(options.limit, options.radius.value_or(kInfinity))};
+    search.wants_unseen = options.wants_unseen;
     const size_t segments = query.query.Check().ok() ? masks.size() : 0;
     for (size_t index = 0; index < segments; ++index) {
       search.mask = masks[index].get();

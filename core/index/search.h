@@ -41,6 +41,8 @@ struct Search {
   // Cleared once a segment is answered from its index, or a distance that matters is inexact.
   bool exact = true;
   Evaluations evaluations;
+  // Whether a sparse point must have an item that the query lacks.
+  bool wants_unseen = false;
 
   Score ScoreOf(const PointSet& points, uint32_t row, Reach reach = {}) {
     ++evaluations.exact;

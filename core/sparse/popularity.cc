@@ -44,8 +44,11 @@ void FillWithPopular(std::span<const ItemTotal> popular, std::span<const Rating>
   absl::flat_hash_set<std::string> taken;
   for (const Rating& rating : user) taken.emplace(rating.item);
   for (const Recommendation& chosen : items) taken.insert(chosen.item);
+  const auto wanted = std::ranges::find_if(items, [](const Recommendation& item) { return item.score < 0; });
+  const std::vector<Recommendation> disliked(wanted, items.end());
+  items.erase(wanted, items.end());
   for (const ItemTotal& total : popular) {
-    if (items.size() >= limit) return;
+    if (items.size() >= limit) break;
     if (!rule.Admits(total.item) || taken.contains(total.item)) continue;
     const double mean = total.sum / static_cast<double>(total.raters);
     items.push_back({.item = total.item,
@@ -53,6 +56,8 @@ void FillWithPopular(std::span<const ItemTotal> popular, std::span<const Rating>
                      .support = static_cast<uint32_t>(total.raters),
                      .popular = true});
   }
+  items.insert(items.end(), disliked.begin(), disliked.end());
+  items.resize(std::min(items.size(), limit));
 }
 
 }  // namespace robustnn

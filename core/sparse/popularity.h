@@ -27,6 +27,7 @@ std::vector<ItemTotal> TotalsOf(RatingMatrix::Part part);
 std::vector<ItemTotal> ByPopularity(std::vector<ItemTotal> totals);
 
 // Brings `items` up to `limit` with the first of `popular` that are admitted, and new to both it and `user`.
+// They go before any items with a negative score.
 void FillWithPopular(std::span<const ItemTotal> popular, std::span<const Rating> user, RatingScale scale,
                      const ItemRule& rule, size_t limit, std::vector<Recommendation>& items);
 

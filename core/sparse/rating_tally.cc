@@ -16,9 +16,9 @@ float Rounded(float rating) {
   return std::bit_cast<float>((std::bit_cast<uint32_t>(rating) + (kUnit / 2)) / kUnit * kUnit) + 0.0F;
 }
 
-// So that the default does not move with every write.
-double ToTwoDigits(double value) {
-  const double places = 1 - std::floor(std::log10(value));
+double ToDigits(double value, int digits) {
+  if (value == 0) return 0;
+  const double places = digits - 1 - std::floor(std::log10(std::abs(value)));
   const double power = std::pow(10, std::abs(places));
   return places >= 0 ? std::round(value * power) / power : std::round(value / power) * power;
 }
@@ -45,19 +45,21 @@ float RatingTally::Quantile(double share) const {
 }
 
 RatingScale RatingTally::Scale() const {
-  // A rating is wild if it lies this many times the range of the middle ones beyond them.
+  // A rating is wild if it lies this many times the range of the middle ones beyond them, and also
+  // farther than they are from 0: ratings that crowd at five stars do not make one star wild.
   constexpr float kReach = 3;
   if (counts_.empty()) return {};
   float low = 0;
   float high = 0;
   // Ratings that are mostly one value have no range until the tails count.
-  for (const double tail : {0.2, 0.01, 0.0}) {
+  for (const double tail : {0.2, 0.01}) {
     low = Quantile(tail);
     high = Quantile(1 - tail);
     if (low < high) break;
   }
-  const auto first = counts_.lower_bound(low - (kReach * (high - low)));
-  const auto end = counts_.upper_bound(high + (kReach * (high - low)));
+  const float reach = std::max({kReach * (high - low), std::abs(low), std::abs(high)});
+  const auto first = counts_.lower_bound(low - reach);
+  const auto end = counts_.upper_bound(high + reach);
   double count = 0;
   double sum = 0;
   double squares = 0;
@@ -69,10 +71,14 @@ RatingScale RatingTally::Scale() const {
     squares += times * above * above;
   }
   const double variance = (squares - (sum * sum / count)) / count;
-  if (variance <= 0) return {low, high, 1, low - std::max(std::abs(low), 1.0F)};
+  const auto lowest = static_cast<float>(ToDigits(first->first, 3));
+  const auto highest = static_cast<float>(ToDigits(std::prev(end)->first, 3));
+  if (low == high || variance <= 0) return {lowest, highest, 1, low - std::max(std::abs(low), 1.0F)};
   const double deviation = std::sqrt(variance);
-  return {first->first, std::prev(end)->first, ToTwoDigits(2 * deviation),
-          static_cast<float>(low + (sum / count) - deviation)};
+  const bool likes_and_dislikes = std::next(first, 2) == end && lowest <= 0;
+  const double indifferent = likes_and_dislikes ? lowest + ((highest - lowest) / 4) : low + (sum / count) - deviation;
+  // Two digits, so that the default does not move with every write.
+  return {lowest, highest, ToDigits(2 * deviation, 2), static_cast<float>(indifferent)};
 }
 
 }  // namespace robustnn

@@ -10,12 +10,12 @@ namespace robustnn {
 
 // What a collection's ratings are like.
 struct RatingScale {
-  // The least and the most, leaving out wild ones.
+  // The least and the most, to three digits and leaving out wild ones.
   float lowest = 0;
   float highest = 0;
   // The default: twice the standard deviation of the ratings in that range, to two digits, or 1 if they are all alike.
   double missing_gap = 1;
-  // Lower ratings count against an item: one standard deviation below the mean.
+  // Lower ratings count against an item: one standard deviation below the mean, or just above a dislike.
   float indifferent = 0;
 };
 

@@ -185,6 +185,7 @@ class SparseSearch {
         if (is_new && cancellation.Requested()) return;
         if (is_new) entry->second = search_.query->ScoreOf(point, {search_.hits.reach()});
         search_.evaluations.exact += is_new ? 1 : 0;
+        if (search_.wants_unseen && points_.ratings()[piece[i]].items.size() == entry->second.overlap) continue;
         if (search_.Keep({entry->second, &points_, piece[i]})) floor = Floor();
       }
     }

@@ -34,8 +34,13 @@ def _frame_columns(frame: Any) -> list[Any]:
     columns = columns_of(frame)
     if all(name in columns for name in _NAMES):
         return [columns[name] for name in _NAMES]
-    if len(columns) not in _WIDTHS or any(name in _NAMES and _NAMES.index(name) != place
-                                          for place, name in enumerate(columns)):
+    # As in movieId, userId, timestamp, rating.
+    users, ratings, times = ([name for name in columns if word in name.lower()] for word in ("user", "rating", "time"))
+    items = [name for name in columns if name not in users + ratings + times]
+    if len(users) == len(items) == 1 and len(ratings) == 1 and users != ratings:
+        return [columns[name] for name in users + items + ratings]
+    if len(columns) not in _WIDTHS or any(word in name.lower() and _NAMES.index(word) != place
+                                          for place, name in enumerate(list(columns)[:3]) for word in _NAMES):
         raise must_be("the list of columns", "user, item and rating, by those names or in that order", list(columns))
     return list(columns.values())[:3]
 

@@ -73,6 +73,16 @@ TEST(Recommend, PutsWhatNeighboursLoveAboveWhatTheyDislikeInADenseMatrix) {
   });
 }
 
+TEST(Recommend, PassesOverNeighboursWithNothingNewAndPutsDislikedItemsLast) {
+  Users users = {{"z", {{"hit", 5}, {"sequel", 5}, {"hated", 1}}}, {"stranger", {{"other", 4.5}}}};
+  for (int user = 0; user < 150; ++user) users[std::to_string(user)] = {{"hit", user % 3 == 0 ? 4.5 : 5}};
+  Catalog catalog({});
+  const auto collection = LoadRatings(catalog, "users", users);
+  EXPECT_EQ(collection->Describe().ratings->scale.lowest, 1);
+  EXPECT_THAT(collection->Recommend(RowsOf({{"", {{"hit", 5}}}}).view(), {}).value()[0].items,
+              ElementsAre(Is("sequel", 1, false), Is("other", 1, true), Is("hated", 1, false)));
+}
+
 // Against a collection that was given the final ratings in one write.
 TEST(Recommend, DoesNotDependOnPatchesDeletesMergesOrRestarts) {
   ForEachSeed(6, [](Random& random) {
