@@ -11,14 +11,17 @@ import programs
 import quality
 import rating_quality
 import rating_speed
+import recall_plot
 import report
 import scaling
 import soak
 import workloads
-from results import Results
+from results import STOCK_RIVAL, Results
 from stubs import REPOSITORY
 
 _PLOT = "docs/images/scaling.svg"
+_OUR_SECTIONS = ("exact", "untuned", "tuned", "curve", "strict")
+_OPTIONAL_SECTIONS = ("embeddings", "graph", "threads")
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -29,6 +32,12 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rows", type=int, help="store at most this many points")
     parser.add_argument("--only", choices=["ours", "rivals"],
                         help="measure one side; the other's figures come from its last run, if there was one")
+    parser.add_argument("--saved", action="store_true", help="measure nothing, and report each side's last run")
+    parser.add_argument("--also", action="append", default=[], choices=_OPTIONAL_SECTIONS,
+                        help="also measure one half of our index alone, or a build with two threads; may be repeated")
+    parser.add_argument("--plot", type=Path, metavar="FILE",
+                        help="draw recall against throughput there as SVG, or with --scaling its plot "
+                             f"(default: {_PLOT}, or nowhere with --rows or --delta)")
     parser.add_argument("--latency", action="store_true", help="also time calls to a real server (two more builds)")
     parser.add_argument("--rebuild", action="store_true",
                         help="build the rivals' cached graphs again, or with --scaling repeat the cached runs")
@@ -50,10 +59,7 @@ def _parse_arguments() -> argparse.Namespace:
                        help="recommendations from a real server: their quality on MovieLens, and their speed and "
                             f"memory (default: both, with {rating_speed.DEFAULT_USERS:,} users or --rows)")
     study.add_argument("--soak", type=float, metavar="MINUTES", help="a real server's memory under mixed calls")
-    part = parser.add_argument_group("with --scaling").add_mutually_exclusive_group()
-    part.add_argument("--delta", type=float, choices=scaling.DELTAS, help="measure this one alone")
-    part.add_argument("--plot", type=Path, metavar="FILE",
-                      help=f"where to draw (default: {_PLOT}, or nowhere with --rows or --delta)")
+    parser.add_argument("--delta", type=float, choices=scaling.DELTAS, help="with --scaling, measure this one alone")
     arguments = parser.parse_args()
     _check(parser, arguments)
     return arguments
@@ -67,16 +73,21 @@ def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
         parser.error(f"--rows must be at least {workloads.FEWEST_ROWS}")
     if arguments.seed < 0:
         parser.error("--seed must not be negative")
-    if (arguments.delta or arguments.plot) and not arguments.scaling:
-        parser.error("--delta and --plot need --scaling")
+    if arguments.delta and (arguments.plot or not arguments.scaling):
+        parser.error("--delta needs --scaling, and draws no --plot")
     own_data = arguments.scaling or arguments.quality or arguments.ratings or arguments.soak
     if own_data and arguments.workloads:
         parser.error("--scaling, --quality, --ratings and --soak take no workload")
     ours_alone = own_data or arguments.live or arguments.operations
     if arguments.only and ours_alone:
         parser.error("--only goes with no study but --distances")
-    if arguments.latency and (ours_alone or arguments.distances):
-        parser.error("--latency goes with no other study")
+    if ours_alone or arguments.distances:
+        if arguments.latency or arguments.saved or arguments.also:
+            parser.error("--latency, --saved and --also go with no other study")
+        if arguments.plot and not arguments.scaling:
+            parser.error("--plot goes with no study but --scaling")
+    if arguments.saved and (arguments.only or arguments.also or arguments.latency or arguments.rebuild):
+        parser.error("--saved measures nothing, so it takes no --only, --also, --latency or --rebuild")
 
 
 def _sides(arguments: argparse.Namespace) -> list[str]:
@@ -86,15 +97,32 @@ def _sides(arguments: argparse.Namespace) -> list[str]:
 def _measure(name: str, arguments: argparse.Namespace) -> Results:
     folder = workloads.prepare(arguments.data.resolve(), name, arguments.seed, arguments.rows)
     if arguments.rebuild:
-        for marker in folder.glob("*.seconds"):
+        for marker in [*folder.glob("*.seconds"), *folder.glob("*.faiss")]:
             marker.unlink()
     programs.write_truth(folder)
+    sections = {"ours": [*_OUR_SECTIONS, *arguments.also],
+                "rivals": [STOCK_RIVAL] if workloads.WORKLOADS[name].clean else []}
     for side in _sides(arguments):
-        programs.measure(side, folder)
+        programs.measure(side, folder, *sections[side])
     results = programs.saved(folder)
     if arguments.latency:
         results.figures |= latency.measure(workloads.WORKLOADS[name], folder)
     return results
+
+
+def _compare(arguments: argparse.Namespace) -> str:
+    names = arguments.workloads or workloads.WORKLOADS
+    if arguments.saved:
+        saved = {name: programs.saved(workloads.folder_of(arguments.data, name, arguments.seed, arguments.rows))
+                 for name in names}
+        measured = {name: results for name, results in saved.items() if results != Results()}
+        if not measured:
+            raise SystemExit(f"{arguments.data} holds no results for these workloads, this seed and this size")
+    else:
+        measured = {name: _measure(name, arguments) for name in names}
+    if arguments.plot:
+        recall_plot.draw(measured, arguments.plot)
+    return report.render(measured)
 
 
 def _study(arguments: argparse.Namespace) -> str:
@@ -118,7 +146,7 @@ def _study(arguments: argparse.Namespace) -> str:
                                for name in arguments.workloads or [module.DEFAULT_WORKLOAD])
     if arguments.soak:
         return soak.study(data, seed, rows, arguments.soak)
-    return report.render({name: _measure(name, arguments) for name in arguments.workloads or workloads.WORKLOADS})
+    return _compare(arguments)
 
 
 def main() -> None:

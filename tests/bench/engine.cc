@@ -25,7 +25,9 @@ double ResidentBytes() {
   return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-absl::Status AddAll(Collection& collection, VectorsView base) {
+// Returns the seconds by the clock from the first write until indexing ends.
+absl::StatusOr<double> Build(Collection& collection, VectorsView base) {
+  const double start = WallSeconds();
   const size_t batch_rows = kBatchBytes / base.row_bytes();
   for (size_t first = 0; first < base.count; first += batch_rows) {
     const VectorsView batch = base.Rows(first, std::min(batch_rows, base.count - first));
@@ -33,7 +35,11 @@ absl::Status AddAll(Collection& collection, VectorsView base) {
     for (size_t i = 0; i < batch.count; ++i) ids[i] = std::to_string(first + i);
     RETURN_IF_ERROR(collection.Upsert(std::move(ids), batch).status());
   }
-  return absl::OkStatus();
+  collection.WaitUntilIndexed();
+  const double seconds = WallSeconds() - start;
+  const std::string error = collection.Describe().indexing_error;
+  if (!error.empty()) return absl::InternalError(error);
+  return seconds;
 }
 
 }  // namespace
@@ -60,12 +66,11 @@ absl::StatusOr<std::shared_ptr<Collection>> MeasureBuild(Catalog& catalog, const
   malloc_trim(0);
   const double resident_before = ResidentBytes();
   const double start = CpuSeconds();
-  RETURN_IF_ERROR(AddAll(*collection, base.View()));
-  collection->WaitUntilIndexed();
+  ASSIGN_OR_RETURN(const double wall_seconds, Build(*collection, base.View()));
   const double seconds = CpuSeconds() - start;
   const CollectionInfo info = collection->Describe();
-  if (!info.indexing_error.empty()) return absl::InternalError(info.indexing_error);
   PrintFigure("build seconds", seconds);
+  PrintFigure("build wall seconds", wall_seconds);
   PrintFigure("resident bytes", ResidentBytes() - resident_before);
   PrintFigure("described bytes", static_cast<double>(info.memory_bytes));
   PrintFigure("raw bytes", static_cast<double>(base.bytes.size()));
@@ -73,6 +78,14 @@ absl::StatusOr<std::shared_ptr<Collection>> MeasureBuild(Catalog& catalog, const
   PrintFigure("segments", static_cast<double>(info.segments));
   PrintFigure("embeddings", static_cast<double>(info.embeddings));
   return collection;
+}
+
+absl::Status MeasureParallelBuild(const Workload& workload) {
+  Catalog catalog({.threads = 2});
+  ASSIGN_OR_RETURN(const auto collection, catalog.Create("bench", SettingsOf(workload)));
+  ASSIGN_OR_RETURN(const double seconds, Build(*collection, workload.base.View()));
+  PrintFigure("two-thread build wall seconds", seconds);
+  return absl::OkStatus();
 }
 
 std::vector<SearchResult> SearchOrThrow(const Collection& collection, VectorsView queries,

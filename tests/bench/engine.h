@@ -24,6 +24,9 @@ CollectionSettings SettingsOf(const Workload& workload);
 // Stores and indexes the workload's points, and prints the time and memory that took.
 absl::StatusOr<std::shared_ptr<Collection>> MeasureBuild(Catalog& catalog, const Workload& workload);
 
+// Does the same in a catalogue of its own with two threads, and prints the time by the clock.
+absl::Status MeasureParallelBuild(const Workload& workload);
+
 // Throws std::runtime_error if the search is refused.
 std::vector<SearchResult> SearchOrThrow(const Collection& collection, VectorsView queries,
                                         const SearchOptions& options);

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from results import Check, Search
+from results import WANTED_RECALL, Check, Search
 
 ABSENT = "-"
 
@@ -13,18 +13,18 @@ def number(value: float | None, unit: float = 1) -> str:
     return f"{value / unit:,.0f}" if value / unit >= 100 else f"{value / unit:#.3g}".rstrip(".")
 
 
-def rate(search: Search | None) -> str:
+def rate(search: Search | None, wanted: float = WANTED_RECALL) -> str:
     if search is None:
         return ABSENT
-    return number(search.rate) + ("" if search.reached else f" (recall {search.recall:.3f})")
+    return number(search.rate) + ("" if search.recall >= wanted else f" (recall {search.recall:.3f})")
 
 
 def _verdict(text: str, met: bool) -> str:
     return f"{text} {'met' if met else '**missed**'}"
 
 
-def recall(search: Search | None) -> str:
-    return _verdict(f"{search.recall:.3f}", search.reached) if search else ABSENT
+def recall(search: Search | None, wanted: float = WANTED_RECALL) -> str:
+    return _verdict(f"{search.recall:.3f}", search.recall >= wanted) if search else ABSENT
 
 
 def exact_recall(search: Search | None) -> str:

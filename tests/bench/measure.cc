@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -64,6 +65,10 @@ Measurement Interpolate(Measurement below, Measurement above, double recall) {
 }  // namespace
 
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double WallSeconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 std::function<Answers()> OneAtATime(size_t count, std::function<Hits(size_t)> search) {
   return [count, search = std::move(search)] {

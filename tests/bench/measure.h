@@ -20,6 +20,7 @@ using BestRates = std::array<double, kReportedRecalls.size()>;
 
 // Processor time of every thread of this process.
 double CpuSeconds();
+double WallSeconds();
 
 // One way of searching at one setting.
 struct Trial {

@@ -36,6 +36,10 @@ def _spread(clean: Rows) -> np.float32:
     return np.float32(clean[:10_000].std())
 
 
+def _undamaged(_: Rng, __: Rows, rows: Rows) -> Rows:
+    return rows
+
+
 def _occluded(rng: Rng, _: Rows, rows: Rows) -> Rows:
     return fashion_mnist.occlude(rng, rows)
 
@@ -87,6 +91,10 @@ class Workload:
     # Whether queries are made from stored points, rather than from points held out.
     copies: bool = False
 
+    @property
+    def clean(self) -> bool:
+        return self.ignore == 0
+
 
 WORKLOADS = {
     "images-occluded": Workload("images", 60_000, _occluded, ignore=144),
@@ -96,6 +104,9 @@ WORKLOADS = {
     "words-spiked-l2": Workload("words", 300_000, spiked(4), ignore=8, p=2, damaged_base=True),
     "words-copy": Workload("words", 300_000, swapped(25), ignore=25, limit=1, copies=True),
     "random-copy": Workload(None, 100_000, swapped(32), ignore=32, limit=1, copies=True),
+    "images-clean": Workload("images", 60_000, _undamaged, ignore=0, p=2),
+    "words-clean": Workload("words", 100_000, _undamaged, ignore=0, p=2),
+    "sift-clean": Workload("sift", 100_000, _undamaged, ignore=0, p=2),
 }
 
 
@@ -135,12 +146,19 @@ def write(folder: Path, workload: Workload, parts: Mapping[str, Rows | Path]) ->
     (folder / "search.txt").write_text(f"{workload.ignore} {workload.p} {workload.limit}\n")
 
 
+def folder_of(data: Path, name: str, seed: int, most_rows: int | None) -> Path:
+    return data / name / f"seed{seed}-rows{_rows(name, most_rows)}"
+
+
+def _rows(name: str, most_rows: int | None) -> int:
+    return min(WORKLOADS[name].rows, most_rows or WORKLOADS[name].rows)
+
+
 def prepare(data: Path, name: str, seed: int, most_rows: int | None) -> Path:
     """Returns the workload's folder under `data`, writing it if need be."""
     workload = WORKLOADS[name]
-    rows = min(workload.rows, most_rows or workload.rows)
-    folder = data / name / f"seed{seed}-rows{rows}"
+    folder = folder_of(data, name, seed, most_rows)
     if not is_written(folder):
         source = datasets.load(data, workload.dataset) if workload.dataset else None
-        write(folder, workload, generate(workload, source, seed, rows))
+        write(folder, workload, generate(workload, source, seed, _rows(name, most_rows)))
     return folder

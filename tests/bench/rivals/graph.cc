@@ -32,7 +32,8 @@ class Space : public hnswlib::SpaceInterface<float> {
   DistanceShape shape_;
 };
 
-std::unique_ptr<Graph> LoadOrBuild(const Workload& workload, const std::string& name, Space& space) {
+std::unique_ptr<Graph> LoadOrBuild(const Workload& workload, const std::string& name,
+                                   hnswlib::SpaceInterface<float>& space) {
   const std::filesystem::path graph_file = workload.folder / (name + ".hnsw");
   // Written last, so it marks the graph's file as complete.
   const std::filesystem::path seconds_file = workload.folder / (name + ".seconds");
@@ -72,10 +73,8 @@ Trial SearchAt(const Workload& workload, Graph& graph, size_t ef, std::optional<
   return {.setting = fmt::format("ef={} fetch={}", ef, fetch), .run = OneAtATime(QueriesAtWidth(workload, ef), search)};
 }
 
-}  // namespace
-
-void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, BestRates* best) {
-  Space space(workload, rival.distance);
+void MeasureInSpace(const Workload& workload, const Judge& judge, const GraphRival& rival,
+                    hnswlib::SpaceInterface<float>& space, BestRates* best) {
   const std::unique_ptr<Graph> graph = LoadOrBuild(workload, rival.name, space);
   if (best == nullptr) return;
   const auto sweep = [&](std::optional<size_t> fetch_divisor) {
@@ -85,6 +84,21 @@ void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival
   };
   if (rival.fetch_divisors.empty()) sweep(std::nullopt);
   for (const size_t divisor : rival.fetch_divisors) sweep(divisor);
+}
+
+}  // namespace
+
+void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, BestRates* best) {
+  Space space(workload, rival.distance);
+  MeasureInSpace(workload, judge, rival, space, best);
+}
+
+void MeasureStockGraph(const Workload& workload, const Judge& judge, BestRates* best) {
+  const GraphRival rival{.name = "hnswlib", .distance = ReferenceDistance(DistanceForm::kPlain, workload.base.type, 2)};
+  MeasureGraph(workload, judge, rival, best);
+  if (workload.base.type != ElementType::kFloat32) return;
+  hnswlib::L2Space space(workload.base.dimension);
+  MeasureInSpace(workload, judge, rival, space, best);
 }
 
 }  // namespace robustnn::bench

@@ -27,6 +27,10 @@ struct GraphRival {
 // NAME.seconds. Without `best`, it is only built.
 void MeasureGraph(const Workload& workload, const Judge& judge, const GraphRival& rival, BestRates* best);
 
+// hnswlib under L2 with no re-ranking, for workloads that ignore nothing. Its one graph is searched with
+// our vectorised distance and, on floats, with the library's own as well.
+void MeasureStockGraph(const Workload& workload, const Judge& judge, BestRates* best);
+
 }  // namespace robustnn::bench
 
 #endif  // ROBUSTNN_TESTS_BENCH_RIVALS_GRAPH_H_

@@ -6,6 +6,7 @@
 //   l1, l2   hnswlib under that metric, over-fetching, then re-ranking
 //   trimmed  hnswlib built and searched with the trimmed distance as a custom space
 //   faiss-flat, faiss-l1, faiss-sq8  Faiss's indexes, over-fetching, then re-ranking
+//   hnswlib  only if named: stock hnswlib under L2, for the clean workloads
 //   build    only if named: builds the graphs of the other sections, and searches none
 //   brute    only if named: the workload's own distance to every row, whatever its form
 
@@ -39,6 +40,7 @@ absl::Status MeasureRivals(const Workload& workload, const Sections& sections) {
        }) {
     if (sections.contains(rival.name)) MeasureGraph(workload, judge, rival, searched);
   }
+  if (sections.contains("hnswlib")) MeasureStockGraph(workload, judge, searched);
   for (const char* name : {"faiss-l1", "faiss-sq8"}) {
     if (sections.contains(name)) MeasureFaissGraph(workload, judge, name, searched);
   }
@@ -52,5 +54,5 @@ absl::Status MeasureRivals(const Workload& workload, const Sections& sections) {
 int main(int argc, char** argv) {
   return robustnn::bench::RunSections(
       {argv, argv + argc}, {"truth", "scan", "blas", "l1", "l2", "trimmed", "faiss-flat", "faiss-l1", "faiss-sq8"},
-      {"brute", "build"}, robustnn::bench::MeasureRivals);
+      {"brute", "build", "hnswlib"}, robustnn::bench::MeasureRivals);
 }
