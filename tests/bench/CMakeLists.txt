@@ -16,6 +16,9 @@ target_link_libraries(bench-ours PRIVATE bench_engine)
 add_executable(bench-live live.cc)
 target_link_libraries(bench-live PRIVATE bench_engine robustnn_storage)
 
+add_executable(bench-matrix matrix.cc)
+target_link_libraries(bench-matrix PRIVATE bench_engine robustnn_storage)
+
 # The rivals get every advantage that a portable product has to forgo.
 add_executable(bench-rivals
   reference_distance.cc reference_knapsack.cc rivals/blas.cc rivals/faiss.cc rivals/graph.cc rivals/main.cc rivals/scan.cc)

@@ -6,6 +6,7 @@ from pathlib import Path
 import distances
 import latency
 import live
+import matrix
 import operations
 import programs
 import quality
@@ -44,6 +45,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=REPOSITORY / "build/bench", metavar="DIR",
                         help="where data sets, workloads and caches are kept (default: build/bench)")
     study = parser.add_argument_group("other studies").add_mutually_exclusive_group()
+    study.add_argument("--matrix", action="store_true", help="every operation through every interface")
     study.add_argument("--distances", action="store_true",
                        help=f"each kind of distance against a brute force (default: {distances.DEFAULT_WORKLOAD}, "
                             f"{distances.DEFAULT_ROWS:,} points)")
@@ -60,6 +62,7 @@ def _parse_arguments() -> argparse.Namespace:
                             f"memory (default: both, with {rating_speed.DEFAULT_USERS:,} users or --rows)")
     study.add_argument("--soak", type=float, metavar="MINUTES", help="a real server's memory under mixed calls")
     parser.add_argument("--delta", type=float, choices=scaling.DELTAS, help="with --scaling, measure this one alone")
+    parser.add_argument("--quick", action="store_true", help="with --matrix, leave out the largest collections")
     arguments = parser.parse_args()
     _check(parser, arguments)
     return arguments
@@ -75,9 +78,11 @@ def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
         parser.error("--seed must not be negative")
     if arguments.delta and (arguments.plot or not arguments.scaling):
         parser.error("--delta needs --scaling, and draws no --plot")
-    own_data = arguments.scaling or arguments.quality or arguments.ratings or arguments.soak
+    if arguments.quick and not arguments.matrix:
+        parser.error("--quick needs --matrix")
+    own_data = arguments.matrix or arguments.scaling or arguments.quality or arguments.ratings or arguments.soak
     if own_data and arguments.workloads:
-        parser.error("--scaling, --quality, --ratings and --soak take no workload")
+        parser.error("--matrix, --scaling, --quality, --ratings and --soak take no workload")
     ours_alone = own_data or arguments.live or arguments.operations
     if arguments.only and ours_alone:
         parser.error("--only goes with no study but --distances")
@@ -127,6 +132,8 @@ def _compare(arguments: argparse.Namespace) -> str:
 
 def _study(arguments: argparse.Namespace) -> str:
     data, seed, rows = arguments.data.resolve(), arguments.seed, arguments.rows
+    if arguments.matrix:
+        return matrix.study(data, seed, rows, arguments.quick)
     if arguments.distances:
         return "\n\n".join(distances.study(data, name, seed, rows, _sides(arguments))
                            for name in arguments.workloads or [distances.DEFAULT_WORKLOAD])
@@ -152,7 +159,7 @@ def _study(arguments: argparse.Namespace) -> str:
 def main() -> None:
     arguments = _parse_arguments()
     tables = _study(arguments)
-    size = f"at most {arguments.rows:,} points" if arguments.rows else "full size"
+    size = f"at most {arguments.rows:,} points" if arguments.rows else "quick" if arguments.quick else "full size"
     print(f"Seed {arguments.seed}, {size}.")
     if arguments.only:
         print(f"This run measured only {arguments.only}; any other figures are from an earlier one.")

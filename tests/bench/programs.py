@@ -1,4 +1,4 @@
-"""Runs the benchmark's two binaries, and keeps what they print beside the workload."""
+"""Runs the benchmark's binaries, and keeps what they print beside the workload."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from results import Results
 from server_process import binary
 
 
-def run(side: str, folder: Path, *sections: str) -> str:
+def run(side: str, folder: Path, *sections: str, echo: bool = True) -> str:
     """Returns what one side's binary prints, echoing it as progress."""
     # OpenBLAS then picks its best kernel for this processor, and starts no threads whose spinning would be counted.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
@@ -18,7 +18,8 @@ def run(side: str, folder: Path, *sections: str) -> str:
     printed = ""
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
-            sys.stderr.write(line)
+            if echo:
+                sys.stderr.write(line)
             printed += line
     if process.returncode != 0:
         sys.exit(f"{' '.join(command)} failed with status {process.returncode}")

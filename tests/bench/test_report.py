@@ -85,5 +85,6 @@ def test_memory_is_judged_by_the_larger_count():
 
 def test_tables_without_figures_are_left_out():
     text = render({"words-copy": searched(("l2", 0.5, 1234))})
-    assert [line for line in text.splitlines() if line.startswith("###")] == ["### Online rivals", "### After tune, at recall 0.99"]
+    titles = [line for line in text.splitlines() if line.startswith("###")]
+    assert titles == ["### Online rivals", "### After tune, at recall 0.99"]
     assert "| 1,234 (recall 0.500) |" in text
