@@ -25,3 +25,7 @@ add_executable(bench-rivals
 target_compile_options(bench-rivals PRIVATE -O3 -march=native -ffast-math)
 target_link_options(bench-rivals PRIVATE -ffast-math)
 target_link_libraries(bench-rivals PRIVATE bench_harness ${FAISS_LIBRARY} OpenMP::OpenMP_CXX PkgConfig::openblas)
+
+# Faiss includes omp.h, which clang-tidy finds only if told where the compiler keeps it.
+find_path(OPENMP_HEADER_FOLDER omp.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED)
+set_source_files_properties(rivals/faiss.cc PROPERTIES COMPILE_OPTIONS -idirafter${OPENMP_HEADER_FOLDER})

@@ -63,7 +63,8 @@ def slow_cells(matrix: list[Measured]) -> list[dict[str, str]]:
     found = [(neighbour.by_clock / rate.by_clock,
               {**measured.labels(), "operation": operation, "interface": interface, "neighbour": name,
                "slower by the clock": f"{number(neighbour.by_clock / rate.by_clock)}x",
-               "by CPU": f"{number(neighbour.by_cpu / rate.by_cpu)}x"})
+               "by CPU": f"{number(neighbour.by_cpu / rate.by_cpu)}x",
+               "µs more for each": number(1 / rate.by_clock - 1 / neighbour.by_clock, 1e-6)})
              for measured in matrix for operation, rates in measured.rates.items() for interface, rate in rates.items()
              for name, neighbour in _neighbours(matrix, measured, operation, interface)]
     return [row for factor, row in sorted(found, key=lambda entry: -entry[0]) if factor > _SLOW]
@@ -99,11 +100,14 @@ def _half_load(measured: Measured) -> dict[str, str]:
 
 def render(matrix: list[Measured]) -> str:
     loaded, slow = [measured for measured in matrix if measured.load], slow_cells(matrix)
+    inner = [row for row in slow if row["interface"].startswith("engine")]
+    outer = [row for row in slow if row not in inner]
     sections = {
         "Queries or points a second, by the clock": _grid(matrix, "by_clock"),
         "Queries or points per CPU second of the engine or the server": _grid(matrix, "by_cpu"),
         "What gRPC adds to an indexed search": table([_overhead(measured) for measured in loaded]),
         "Latency at half load": table([_half_load(measured) for measured in loaded]),
-        f"Cells more than {_SLOW}x slower than a nearest neighbour": table(slow) if slow else "None.",
+        f"The engine's cells more than {_SLOW}x slower than a nearest neighbour": table(inner) if inner else "None.",
+        f"Interfaces more than {_SLOW}x slower than the layer beneath": table(outer) if outer else "None.",
     }
     return "\n\n".join(f"### {title}\n\n{text}" for title, text in sections.items())

@@ -14,7 +14,7 @@ def test_every_operation_goes_through_every_interface(tmp_path):
         assert set(dense.rates[operation]) == set(INTERFACES), operation
     assert set(ratings.rates["recommend"]) == set(INTERFACES)
     assert set(dense.rates["build"]) == set(dense.rates["restart"]) == {"engine batch", "gRPC batch"}
-    assert render([dense, ratings]).count("### ") == 5
+    assert render([dense, ratings]).count("### ") == 6
     assert not list(tmp_path.iterdir())
 
 
