@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 # Everything but argument parsing and main, so that tests can link it.
 add_library(robustnn_verbs STATIC
+  bench.cc
   collections.cc
   coordinate_flags.cc
   evaluate.cc
@@ -11,6 +12,7 @@ add_library(robustnn_verbs STATIC
   import_ratings.cc
   import_settings.cc
   import_target.cc
+  load.cc
   operations.cc
   points.cc
   printer.cc

@@ -58,13 +58,20 @@ void AddQueryArguments(CLI::App& verb, QueryCommand& command) {
       [&](double recall) { options.set_recall(recall); });
 }
 
-// What search and evaluate take, and tune does not.
+// What search, evaluate and bench take, and tune does not.
 void AddResultFlags(CLI::App& verb, v1::SearchOptions& options) {
   AddFilter(verb, [&](const v1::Filter& filter) { *options.mutable_filter() = filter; });
   Add(verb, {"--radius", "D", "Only points at most this far are results"}, ParseNumber,
       [&](double radius) { options.set_radius(radius); });
   verb.add_flag_callback(
       "--bicriteria", [&] { options.set_bicriteria(true); }, "Drop as much as the guaranteed profile's promise needs");
+}
+
+// What a reply may say about each result.
+void AddDetailFlags(CLI::App& verb, v1::SearchOptions& options) {
+  verb.add_flag_callback("--with-payload", [&] { options.set_with_payload(true); }, "Show each result's payload");
+  verb.add_flag_callback(
+      "--explain", [&] { options.set_explain(true); }, "List the coordinates that each result dropped");
 }
 
 // The two alternatives to --recall.
@@ -191,10 +198,7 @@ void AddArguments(CLI::App& verb, SearchCommand& command) {
       ->excludes("FILE", "--rows", "--vector");
   Add(verb, {"--ratings", "ITEM=R,...", "One query of a sparse collection"}, ParseNamedValues, Into(command.ratings))
       ->excludes("FILE", "--rows", "--vector", "--id");
-  verb.add_flag_callback(
-      "--with-payload", [&] { command.options.set_with_payload(true); }, "Show each result's payload");
-  verb.add_flag_callback(
-      "--explain", [&] { command.options.set_explain(true); }, "List the coordinates that each result dropped");
+  AddDetailFlags(verb, command.options);
   AddResultFlags(verb, command.options);
   AddPlanFlags(verb, command.options);
 }
@@ -224,6 +228,24 @@ void AddArguments(CLI::App& verb, EvaluateCommand& command) {
   AddQueryArguments(verb, command);
   Add(verb, {"--sample", "N", "The most queries to use, evenly spaced (default 1000)"}, ParsePositiveCount,
       Into(command.sample));
+  AddResultFlags(verb, command.options);
+  AddPlanFlags(verb, command.options);
+}
+
+void AddArguments(CLI::App& verb, BenchCommand& command) {
+  AddQueryArguments(verb, command);
+  CLI::Option* file = verb.get_option("FILE")->required(false);
+  file->description(file->get_description() + " (default: stored points, by id)");
+  verb.get_option("--rows")->needs(file);
+  Add(verb, {"--seconds", "S", "The length of each phase (default 5)"}, ParseTimeout, Into(command.duration));
+  Add(verb, {"--concurrency", "N", "The most calls in flight (default 8)"}, ParsePositiveCount,
+      Into(command.concurrency));
+  Add(verb, {"--batch", "N", "Queries in each call (default 1)"}, ParsePositiveCount, Into(command.batch));
+  Add(verb, {"--rate", "R", "Queries a second (default: half of the throughput, which is found first)"}, ParseNumber,
+      Into(command.rate));
+  Add(verb, {"--sample", "N", "The most different queries to use, evenly spaced (default 10000)"}, ParsePositiveCount,
+      Into(command.sample));
+  AddDetailFlags(verb, command.options);
   AddResultFlags(verb, command.options);
   AddPlanFlags(verb, command.options);
 }
@@ -294,6 +316,7 @@ void Define(CLI::App& app, Invocation& invocation) {
   AddVerb<RecommendCommand>(app, invocation, "recommend", "Rank the items that a user has not rated");
   AddVerb<TuneCommand>(app, invocation, "tune", "Fit the effort of later searches to sample queries");
   AddVerb<EvaluateCommand>(app, invocation, "evaluate", "Measure recall, latency and throughput on sample queries");
+  AddVerb<BenchCommand>(app, invocation, "bench", "Measure throughput, and latency at a fixed rate, under load");
   AddVerb<DescribeCommand>(app, invocation, "describe", "Show a collection's size, settings and indexing progress");
   AddVerb<ListCommand>(app, invocation, "list", "Show every collection");
   AddVerb<DropCommand>(app, invocation, "drop", "Remove a collection and its points");
@@ -327,6 +350,7 @@ absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv) {
   if (std::holds_alternative<HealthCommand>(invocation.command) && !invocation.connection.timeout) {
     invocation.connection.timeout = kHealthTimeout;
   }
+  if (std::holds_alternative<BenchCommand>(invocation.command)) invocation.connection.retry_for = {};
   return invocation;
 }
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
+#include "client/cli/bench.h"
 #include "client/cli/collections.h"
 #include "client/cli/evaluate.h"
 #include "client/cli/export.h"
@@ -20,10 +21,11 @@
 namespace robustnn::cli {
 
 // Each verb is a struct of its arguments and an overload of Run.
-using Command = std::variant<ImportCommand, ExportCommand, UpsertCommand, PatchCommand, DeleteCommand, GetCommand,
-                             CountCommand, ScrollCommand, SearchCommand, RecommendCommand, TuneCommand, EvaluateCommand,
-                             DescribeCommand, ListCommand, DropCommand, AliasCommand, UnaliasCommand, SnapshotCommand,
-                             SnapshotsCommand, DropSnapshotCommand, RestoreCommand, LimitsCommand, HealthCommand>;
+using Command =
+    std::variant<ImportCommand, ExportCommand, UpsertCommand, PatchCommand, DeleteCommand, GetCommand, CountCommand,
+                 ScrollCommand, SearchCommand, RecommendCommand, TuneCommand, EvaluateCommand, BenchCommand,
+                 DescribeCommand, ListCommand, DropCommand, AliasCommand, UnaliasCommand, SnapshotCommand,
+                 SnapshotsCommand, DropSnapshotCommand, RestoreCommand, LimitsCommand, HealthCommand>;
 
 struct Invocation {
   // The answer to --help or --version. If it is not empty, there is nothing to run.

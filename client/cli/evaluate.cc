@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/cli/batches.h"
+#include "client/cli/latencies.h"
 #include "client/cli/progress.h"
 #include "client/cli/recall.h"
 #include "core/runtime/status_macros.h"
@@ -25,13 +26,6 @@ struct Pass {
   std::vector<double> seconds;
 
   double QueriesPerSecond() const { return results.counts_size() / std::reduce(seconds.begin(), seconds.end()); }
-
-  // By nearest rank, so that it is a time that some call took.
-  double PercentileMs(size_t percent) const {
-    std::vector<double> sorted = seconds;
-    std::ranges::sort(sorted);
-    return 1000 * sorted[((sorted.size() * percent) - 1) / 100];
-  }
 };
 
 absl::StatusOr<Pass> SearchInBatches(std::string step, const client::Client& client, const std::string& collection,
@@ -96,15 +90,16 @@ absl::Status Run(const EvaluateCommand& command, const client::Client& client, c
   if (!matches) Note("No point matches any query, so there is no recall to measure.");
   const auto recall = [&](const Pass& pass) { return matches ? Recall(pass.results, exact.results) : Value(); };
   ASSIGN_OR_RETURN(const Pass single, SearchOneByOne(client, collection, queries, options));
+  const Latencies latencies(single.seconds);
   return PrintRecord(output, {
                                  {"queries", queries.rows()},
                                  {"limit", client::LimitOf(options)},
                                  {"ignore", uint64_t{std::ranges::max(exact.results.ignore())}},
                                  {"budget", ValueIf(exact.results.has_budget(), exact.results.budget())},
                                  {"recall", recall(single)},
-                                 {"latency_p50_ms", single.PercentileMs(50)},
-                                 {"latency_p95_ms", single.PercentileMs(95)},
-                                 {"latency_p99_ms", single.PercentileMs(99)},
+                                 {"latency_p50_ms", latencies.PercentileMs(50)},
+                                 {"latency_p95_ms", latencies.PercentileMs(95)},
+                                 {"latency_p99_ms", latencies.PercentileMs(99)},
                                  {"batch_recall", recall(batch)},
                                  {"batch_queries_per_second", batch.QueriesPerSecond()},
                                  {"exact_queries_per_second", exact.QueriesPerSecond()},
