@@ -16,6 +16,7 @@ add_library(robustnn_core STATIC
   collection/patching.cc
   collection/point_reads.cc
   collection/reassembly.cc
+  collection/recall_audit.cc
   collection/recommender.cc
   collection/record_checks.cc
   collection/replica.cc

@@ -1,6 +1,7 @@
 #include "server/flags.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -66,6 +67,10 @@ void AddResources(CLI::App& app, Flags& flags) {
                  "Memory for the whole process, such as 512M or 4G; by default, all that is available.")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->type_name("SIZE");
+  app.add_option("--recall-check-share", flags.recall_check_share,
+                 "The share of one CPU for checking answers against the exact scan; 0 for none.")
+      ->type_name("SHARE")
+      ->capture_default_str();
 }
 
 void SettleResources(const CLI::App& app, Flags& flags) {
@@ -73,6 +78,10 @@ void SettleResources(const CLI::App& app, Flags& flags) {
     throw CLI::ValidationError("--memory-budget",
                                fmt::format("it is {} bytes, but must be from {}M to {}P", flags.memory_budget,
                                            kSmallestAllowance / kMebibyte, kLargestAllowance >> 50));
+  }
+  if (std::isnan(flags.recall_check_share) || flags.recall_check_share < 0 || flags.recall_check_share > 1) {
+    throw CLI::ValidationError("--recall-check-share",
+                               fmt::format("it is {}, but must be from 0 to 1", flags.recall_check_share));
   }
   if (app.count("--max-queue") == 0) flags.max_queue = PlanMemory(flags.memory_budget).queue_length;
 }

@@ -32,6 +32,8 @@ struct Flags {
   size_t max_queue = 0;
   // For the whole process, in bytes.
   size_t memory_budget = 0;
+  // Of one processor.
+  double recall_check_share = 0.01;
 
   TlsFiles tls;
   KeyFiles keys;

@@ -60,7 +60,10 @@ absl::Status CheckExposure(const ListenAddress& listen, const Flags& flags, cons
 
 // It still has to be loaded, unless it keeps nothing on disk.
 absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog(const Flags& flags, const MemoryPlan& plan) {
-  EngineOptions options{.threads = flags.threads, .memory_bytes = plan.engine, .warn = Warn};
+  EngineOptions options{.threads = flags.threads,
+                        .memory_bytes = plan.engine,
+                        .recall_check_share = flags.recall_check_share,
+                        .warn = Warn};
   if (flags.data_dir.empty()) return std::make_unique<Catalog>(options);
   options.index_folder = flags.data_dir / "indexes";
   ASSIGN_OR_RETURN(auto store,

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <fstream>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -27,14 +29,16 @@ MetricFamily ServerGauge(const char* name, const char* help, size_t value) {
   return {name, help, MetricType::Gauge, {ClientMetric{.gauge = {static_cast<double>(value)}}}};
 }
 
-template <typename Number>
+// `field` is a member of CollectionInfo, or a function of it. A collection for which it is unset has no series.
+template <typename Field>
 MetricFamily PerCollection(MetricType type, const char* name, const char* help,
-                           std::span<const CollectionInfo> collections, Number CollectionInfo::* field) {
+                           std::span<const CollectionInfo> collections, Field field) {
   MetricFamily family{name, help, type};
   for (const CollectionInfo& info : collections) {
-    const auto value = static_cast<double>(info.*field);
+    const std::optional<double> value = std::invoke(field, info);
+    if (!value) continue;
     // The family's type says which of the two is read.
-    family.metric.push_back({.label = {{"collection", info.name}}, .counter = {value}, .gauge = {value}});
+    family.metric.push_back({.label = {{"collection", info.name}}, .counter = {*value}, .gauge = {*value}});
   }
   return family;
 }
@@ -98,6 +102,14 @@ void AddCollections(std::vector<CollectionInfo> collections, std::vector<MetricF
           counter("robustnn_slowed_seconds_total", "Time that writers waited for indexing to catch up.",
                   &CollectionInfo::slowed_seconds),
           DistanceEvaluations(collections),
+          counter("robustnn_recall_checks_total", "Approximate answers checked against the exact scan.",
+                  [](const CollectionInfo& info) { return info.recall.checks; }),
+          counter("robustnn_recall_expected_total", "True results of the checked queries.",
+                  [](const CollectionInfo& info) { return info.recall.expected; }),
+          counter("robustnn_recall_found_total", "True results that the checked answers had or tied with.",
+                  [](const CollectionInfo& info) { return info.recall.found; }),
+          gauge("robustnn_live_recall", "Found over expected in the latest checks.",
+                [](const CollectionInfo& info) { return info.recall.recent; }),
       });
 }
 

@@ -172,11 +172,21 @@ absl::StatusOr<Page> Collection::Scroll(const ScrollOptions& options, const Canc
   return page;
 }
 
+absl::StatusOr<std::vector<SearchResult>> Collection::Answer(const std::shared_ptr<const Contents>& now,
+                                                             VectorsView queries, std::span<const Place> hidden,
+                                                             const SearchOptions& options,
+                                                             const Cancellation& cancellation) const {
+  const bool wanted = engine_->audit.wanted();
+  absl::StatusOr<std::vector<SearchResult>> results = searcher_.Search(*now, queries, hidden, options, cancellation);
+  if (wanted && results.ok()) engine_->audit.Offer({segments_, recall_, now, queries, hidden, options, *results});
+  return results;
+}
+
 absl::StatusOr<std::vector<SearchResult>> Collection::Search(VectorsView queries, const SearchOptions& options,
                                                              const Cancellation& cancellation) const {
   RETURN_IF_ERROR(CheckSearch(queries.count, options, settings()));
   RETURN_IF_ERROR(CheckQueries(queries, settings()));
-  return searcher_.Search(*contents(), queries, {}, options, cancellation);
+  return Answer(contents(), queries, {}, options, cancellation);
 }
 
 absl::StatusOr<std::vector<SearchResult>> Collection::SearchByIds(std::span<const std::string> ids,
@@ -185,7 +195,7 @@ absl::StatusOr<std::vector<SearchResult>> Collection::SearchByIds(std::span<cons
   RETURN_IF_ERROR(CheckSearch(ids.size(), options, settings()));
   const std::shared_ptr<const Contents> now = contents();
   ASSIGN_OR_RETURN(const PointBatch found, VectorsOf(*now, settings(), ids));
-  return searcher_.Search(*now, found.vectors(), now->Locate(ids), options, cancellation);
+  return Answer(now, found.vectors(), now->Locate(ids), options, cancellation);
 }
 
 absl::StatusOr<std::vector<Recommendations>> Collection::Recommend(VectorsView visitors,
@@ -259,7 +269,8 @@ CollectionInfo Collection::Describe() const {
                       .indexing_error = std::move(state.error),
                       .evaluations = searcher_.evaluations(),
                       .built_points = state.built_points,
-                      .slowed_seconds = std::chrono::duration<double>(pacer_.waited()).count()};
+                      .slowed_seconds = std::chrono::duration<double>(pacer_.waited()).count(),
+                      .recall = recall_->Read()};
   for (const auto& [slot, tuning] : now->tunings) info.memory_bytes += tuning->data.size();
   for (const auto& segment : now->segments) {
     info.points += segment->size();

@@ -14,6 +14,7 @@
 #include "core/collection/engine.h"
 #include "core/collection/patching.h"
 #include "core/collection/point_reads.h"
+#include "core/collection/recall_audit.h"
 #include "core/collection/recommender.h"
 #include "core/collection/schema.h"
 #include "core/collection/search_options.h"
@@ -91,6 +92,10 @@ class Collection {
   const Schema& schema() const { return schema_; }
 
  private:
+  // Searches, and offers the answers to the audit if it has room.
+  absl::StatusOr<std::vector<SearchResult>> Answer(const std::shared_ptr<const Contents>& now, VectorsView queries,
+                                                   std::span<const Place> hidden, const SearchOptions& options,
+                                                   const Cancellation& cancellation) const;
   absl::Status CheckOpen() const;
   absl::Status AwaitTurn(size_t points, const Cancellation& cancellation);
   absl::Status Reserve(size_t rows, size_t record_bytes, MemoryBudget::Claim& claim) const;
@@ -103,6 +108,7 @@ class Collection {
   Searcher searcher_;
   Recommender recommender_{searcher_};
   WritePacer pacer_;
+  const std::shared_ptr<RecallTally> recall_ = std::make_shared<RecallTally>();
 };
 
 }  // namespace robustnn

@@ -20,6 +20,16 @@ struct RatingSummary {
   RatingScale scale;
 };
 
+// What checking a sample of approximate answers against the exact scan has shown.
+struct LiveRecall {
+  size_t checks = 0;
+  // The true results of the checked queries, and how many of them the answers had or tied with.
+  size_t expected = 0;
+  size_t found = 0;
+  // Found over expected in the latest checks, if they expected any.
+  std::optional<double> recent;
+};
+
 struct CollectionInfo {
   // These three come from the catalogue. With `damage`, nothing else is set.
   std::string name;
@@ -37,10 +47,11 @@ struct CollectionInfo {
   bool indexing = false;
   double indexing_progress = 1;
   std::string indexing_error;
-  // These three count from when the collection was created or loaded.
+  // These four count from when the collection was created or loaded.
   Evaluations evaluations;    // On behalf of searches.
   size_t built_points = 0;    // Points indexed, once for each build that they were in.
   double slowed_seconds = 0;  // What writers waited for indexing to catch up.
+  LiveRecall recall;
   // Set under the guaranteed profile.
   std::optional<Guarantee> guarantee;
   // Set if the collection is sparse.

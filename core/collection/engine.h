@@ -10,6 +10,7 @@
 #include "core/collection/indexer.h"
 #include "core/collection/memory_budget.h"
 #include "core/collection/merge_policy.h"
+#include "core/collection/recall_audit.h"
 #include "core/collection/write_pacer.h"
 #include "core/runtime/workers.h"
 
@@ -24,6 +25,8 @@ struct EngineOptions {
   size_t memory_bytes = SIZE_MAX;
   // Where indexes are kept between runs. If it is empty, every start builds them again.
   std::filesystem::path index_folder;
+  // The share of one processor for checking approximate answers against the exact scan, from 0 to 1.
+  double recall_check_share = 0;
   // Told of trouble that no call returns, from any thread.
   std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};
 };
@@ -31,12 +34,18 @@ struct EngineOptions {
 // What a catalogue's collections share.
 struct Engine {
   explicit Engine(const EngineOptions& given)
-      : options(given), workers(given.threads), budget(given.memory_bytes), indexer(given.threads) {}
+      : options(given),
+        workers(given.threads),
+        budget(given.memory_bytes),
+        indexer(given.threads),
+        audit(given.recall_check_share) {}
 
   const EngineOptions options;
   Workers workers;
   MemoryBudget budget;
   Indexer indexer;
+  // Last, since a running check holds segments that use the rest.
+  RecallAudit audit;
 };
 
 }  // namespace robustnn

@@ -110,6 +110,7 @@ void Searcher::Run(const Contents& contents, std::span<robustnn::Search> searche
     if (CountAllowed(mask.get(), segment.rows()) == 0) continue;
     for (size_t i = 0; i < searches.size(); ++i) {
       searches[i].mask = mask.get();
+      searches[i].is_probe = purpose_ == Purpose::kMeasuring;
       searches[i].hidden = HiddenRow(hidden, i, index);
     }
     segment.Run(PlanFor(segment, mask.get(), options, demand), searches, {workers_, cancellation});

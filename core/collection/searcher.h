@@ -2,6 +2,7 @@
 #define ROBUSTNN_CORE_COLLECTION_SEARCHER_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -20,8 +21,12 @@ namespace robustnn {
 // Plans and runs one collection's searches, and keeps count of their work. Thread-safe.
 class Searcher {
  public:
-  // Both must outlive it.
-  Searcher(const Schema& schema, Workers& workers) : schema_(schema), workers_(workers) {}
+  // Searches made only to measure must not make a segment keep wider codes.
+  enum class Purpose : uint8_t { kAnswering, kMeasuring };
+
+  // `schema` and `workers` must outlive it.
+  Searcher(const Schema& schema, Workers& workers, Purpose purpose = Purpose::kAnswering)
+      : schema_(schema), workers_(workers), purpose_(purpose) {}
 
   // `hidden` is empty, or has the point that each query leaves out. Checks the queries' values; the
   // rest has been checked.
@@ -52,6 +57,7 @@ class Searcher {
 
   const Schema& schema_;
   Workers& workers_;
+  const Purpose purpose_;
 
   mutable std::mutex mutex_;
   mutable Evaluations evaluations_;

@@ -7,6 +7,7 @@ robustnn_test(core_test
     collection/durability_test.cc
     collection/merge_policy_test.cc
     collection/model_test.cc
+    collection/recall_audit_test.cc
     collection/upkeep_test.cc
     datasets.cc
     distance/capped_kernels_test.cc
