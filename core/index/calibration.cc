@@ -39,6 +39,7 @@ MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand, doub
   const double scan_seconds = ScanSeconds(calibration, demand.batch) * std::min(1.0, kScatteredCost * share);
   const double widening = share == 1 ? 1 : std::pow(share, kWalkExponent);
   MeasuredPlan best{.seconds = scan_seconds};
+  std::vector<MeasuredPlan> plans;
   for (const MeasuredPlan& measured : calibration.plans) {
     if (measured.assured_recall < demand.recall) continue;
     std::optional<MeasuredPlan> plan = ForLimit(measured, calibration.limit, demand.limit);
@@ -46,6 +47,13 @@ MeasuredPlan Cheapest(const Calibration& calibration, const Demand& demand, doub
     const double index_seconds = plan->seconds - (plan->scanned * calibration.scan_seconds);
     plan->seconds = (index_seconds * widening) + (plan->scanned * scan_seconds);
     if (plan->seconds < best.seconds) best = *plan;
+    plans.push_back(*plan);
+  }
+  // Sparing more queries the scan makes those many times quicker, which is worth a little on the mean.
+  constexpr double kWorthSparing = 1.1;
+  const double most_seconds = std::min(kWorthSparing * best.seconds, scan_seconds);
+  for (const MeasuredPlan& plan : plans) {
+    if (best.plan.scan && plan.plan.scan && plan.seconds < most_seconds && plan.scanned < best.scanned) best = plan;
   }
   return best;
 }

@@ -13,7 +13,7 @@ namespace robustnn {
 namespace {
 
 constexpr std::array<uint32_t, 3> kMeasuredLimits = {1, 10, 100};
-constexpr std::array<uint32_t, 7> kEmbeddingWidths = {1, 2, 4, 8, 16, 32, 64};
+constexpr std::array<uint32_t, 8> kEmbeddingWidths = {1, 2, 4, 8, 16, 32, 64, 128};
 // Walks are widened until they assure this much, or cost more than the scan.
 constexpr double kHighestRecall = 0.99;
 constexpr double kSmallestMargin = 0.008;
@@ -76,7 +76,7 @@ class Explorer {
       if (stopped < std::max(kFewestStopped, most_stopped + ((1 - most_stopped) / 50))) continue;
       most_stopped = stopped;
       // A plan that stops after the first embedding or two costs a fraction of the full fan-out.
-      const double least_seconds = alone.seconds / (embeddings == Effort::kAllEmbeddings ? 1 : embeddings);
+      const double least_seconds = alone.seconds / (embeddings == Effort::kAllEmbeddings ? 1 : 2 * embeddings);
       if (least_seconds > Cheapest().seconds) return;
       Try({.effort = effort, .scan = true});
       // Queries that are nearly all copies may need no more than the embeddings, or a short walk.

@@ -12,7 +12,7 @@ namespace {
 
 // An embedding's code is one narrow row. With too few coordinates, unrelated points look alike.
 constexpr size_t kMostDraws = CodeMatrix::kNarrowStride;
-constexpr size_t kFewestCoordinates = 8;
+constexpr size_t kFewestCoordinates = 6;
 
 // Clears the means of the coordinates whose capped gap between random rows is under a quarter of
 // the average one. If that would leave nothing to draw, all coordinates get the same.

@@ -19,6 +19,12 @@ constexpr double kLeastWalkCap = 0.25;
 // The scan gets through at least this many rows in the time that a walk takes for one.
 constexpr size_t kScannedPerWalked = 3;
 
+// A search that may stop between embeddings takes this many at a time, which costs little more than one.
+constexpr size_t kStoppingRound = 2;
+constexpr size_t kFirstWidth = 4;
+// More walks than this at once would overlap no more waits.
+constexpr size_t kMostTogether = 8;
+
 // What one embedding found.
 struct Finds {
   std::vector<uint32_t> rows;
@@ -55,14 +61,25 @@ class IndexSearch {
   ~IndexSearch() { coded_.search().evaluations.capped += walker_.evaluations(); }
 
   // Returns whether the stop distance was reached.
+  // A search that may stop first tries narrow walks, which find most copies.
   bool FanOut() {
+    const size_t width = effort_.embedding_width;
+    return (effort_.stop_distance && width >= 4 * kFirstWidth && FanOut(kFirstWidth)) || FanOut(width);
+  }
+
+  bool FanOut(size_t width) {
     const size_t count = std::min<size_t>(effort_.embeddings, index_.embeddings.size());
     const bool one_by_one = effort_.stop_distance && effort_.embeddings != Effort::kAllEmbeddings;
-    const size_t round = one_by_one ? 1 : count;
+    const size_t round = one_by_one ? std::min(kStoppingRound, count) : count;
     if (finds_.size() < round) finds_.resize(round);
     for (size_t first = 0; first < count; first += round) {
-      execution_.workers.ForEach(round, [&](size_t i) { SearchEmbedding(index_.embeddings[first + i], finds_[i]); });
-      for (size_t i = 0; i < round; ++i) {
+      const size_t now = std::min(round, count - first);
+      const size_t threads = one_by_one ? 1 : execution_.workers.Idle() + 1;
+      execution_.workers.ForEachRange(
+          now, std::min(kMostTogether, (now + threads - 1) / threads), [&](size_t from, size_t end) {
+            SearchEmbeddings(std::span(index_.embeddings).subspan(first + from, end - from), width, &finds_[from]);
+          });
+      for (size_t i = 0; i < now; ++i) {
         walker_.Seed(finds_[i].rows);
         coded_.search().evaluations.embedding += finds_[i].evaluations;
       }
@@ -109,24 +126,31 @@ class IndexSearch {
 
  private:
   // Runs on any thread.
-  void SearchEmbedding(const Embedding& embedding, Finds& finds) const {
-    thread_local CappedQuery query;
-    thread_local Walker walker;
+  void SearchEmbeddings(std::span<const Embedding> embeddings, size_t width, Finds* finds) const {
+    thread_local std::array<CappedQuery, kMostTogether> queries;
+    thread_local std::array<Walker, kMostTogether> walkers;
     thread_local std::vector<Candidate> found;
-    std::array<uint8_t, CodeMatrix::kNarrowStride> code;
-    Project(coded_.capped().center(), embedding.coordinates, code.data());
-    const Search& search = coded_.search();
-    query.Assign(std::span(code).first(embedding.coordinates.size()), index_.p, index_.cap);
-    for (size_t i = 0; !search.query->unweighted() && i < embedding.coordinates.size(); ++i) {
-      if (search.query->Weight(embedding.coordinates[i]) == 0) query.LowerCap(i, 0);
+    for (size_t i = 0; i < embeddings.size(); ++i) {
+      ProjectQuery(embeddings[i].coordinates, queries[i]);
+      walkers[i].Start(embeddings[i].graph, embeddings[i].codes, queries[i], {.width = width}, coded_.search().hidden);
     }
-    walker.Start(embedding.graph, embedding.codes, query, {.width = effort_.embedding_width}, search.hidden);
-    walker.Descend();
-    walker.Walk(execution_.cancellation);
-    walker.Collect(effort_.embedding_width, kEmbeddingTwins + effort_.embedding_width, found);
-    finds.rows.resize(found.size());
-    std::ranges::transform(found, finds.rows.begin(), &Candidate::row);
-    finds.evaluations = walker.evaluations();
+    Walker::SearchTogether(std::span(walkers).first(embeddings.size()), execution_.cancellation);
+    for (size_t i = 0; i < embeddings.size(); ++i) {
+      walkers[i].Collect(width, kEmbeddingTwins + width, found);
+      finds[i].rows.resize(found.size());
+      std::ranges::transform(found, finds[i].rows.begin(), &Candidate::row);
+      finds[i].evaluations = walkers[i].evaluations();
+    }
+  }
+
+  void ProjectQuery(std::span<const uint32_t> coordinates, CappedQuery& projected) const {
+    std::array<uint8_t, CodeMatrix::kNarrowStride> code;
+    Project(coded_.capped().center(), coordinates, code.data());
+    projected.Assign(std::span(code).first(coordinates.size()), index_.p, index_.cap);
+    const Query& query = *coded_.search().query;
+    for (size_t i = 0; !query.unweighted() && i < coordinates.size(); ++i) {
+      if (query.Weight(coordinates[i]) == 0) projected.LowerCap(i, 0);
+    }
   }
 
   // Whether the best `limit` candidates all lie within the stop distance.

@@ -41,7 +41,7 @@ namespace {
 
 // Raise it whenever the layout, or the meaning of a code, a graph or a plan, changes. Saved indexes
 // with another are built again.
-constexpr uint32_t kIndexVersion = 1;
+constexpr uint32_t kIndexVersion = 2;
 
 bool IsCurrent(cereal::BinaryInputArchive& archive) {
   uint32_t version = 0;

@@ -6,6 +6,8 @@ namespace robustnn {
 namespace {
 
 constexpr size_t kExpansionsPerPoll = 128;
+// Wider rows keep memory busy by themselves.
+constexpr size_t kWidestFetchedAhead = 256;
 
 }  // namespace
 
@@ -30,6 +32,7 @@ void Walker::Sum(std::span<const uint32_t> rows) {
 }
 
 Candidate Walker::Offer(std::span<const uint32_t> rows) {
+  if (rows.empty()) return {UINT32_MAX, kNoRow};
   Sum(rows);
   Candidate best{UINT32_MAX, kNoRow};
   uint32_t ceiling = beam_.ceiling();
@@ -54,21 +57,76 @@ void Walker::Seed(std::span<const uint32_t> rows) {
   Offer(visited_.Admit(rows_, kNoRow));
 }
 
-void Walker::Descend() {
-  Graph::Tower tower = graph_->entry;
-  uint32_t sum = Offer(visited_.Admit({&tower.row, 1}, kNoRow)).sum;
-  for (int level = graph_->top_level; level > 0;) {
-    const std::span list(&graph_->upper_links[graph_->UpperListOffset(tower, level)], graph_->upper_degree);
-    const Candidate best = Offer(visited_.Admit(list, tower.row));
-    if (best.sum < sum) {
-      sum = best.sum;
-      tower = {best.row, *(&*std::ranges::find(list, best.row) + graph_->upper_degree)};
-    } else {
-      --level;
-    }
+void Walker::Aim(std::span<const uint32_t> links, uint32_t owner) {
+  links_ = links;
+  owner_ = owner;
+  PrefetchBytes(links.data(), links.size_bytes());
+}
+
+void Walker::AimAtBest() {
+  const uint32_t row = beam_.Expand();
+  Aim(graph_->Links(row), row);
+}
+
+void Walker::Fetch() {
+  fetched_ = visited_.Admit(links_, owner_);
+  if (codes_->stride() > kWidestFetchedAhead) return;
+  for (const uint32_t row : fetched_) PrefetchBytes(codes_->Row(row), codes_->stride());
+}
+
+void Walker::StartDescent() {
+  descent_ = {graph_->entry, graph_->top_level + 1};
+  Aim({&graph_->entry.row, 1}, kNoRow);
+}
+
+bool Walker::StepDown() {
+  auto& [tower, level, sum] = descent_;
+  const Candidate best = Offer(fetched_);
+  if (level > 0 && best.sum < sum && owner_ != kNoRow) {
+    tower = {best.row, *(&*std::ranges::find(links_, best.row) + graph_->upper_degree)};
+  } else {
+    --level;
   }
-  // Only a hidden entry point leaves the beam empty.
-  if (beam_.size() == 0) Offer(visited_.Admit(graph_->Links(tower.row), tower.row));
+  sum = std::min(sum, best.sum);
+  if (level > 0) {
+    Aim({&graph_->upper_links[graph_->UpperListOffset(tower, level)], graph_->upper_degree}, tower.row);
+  } else if (level == 0 && beam_.size() == 0) {
+    // Only a hidden entry point leaves the beam empty.
+    Aim(graph_->Links(tower.row), tower.row);
+  } else {
+    level = -1;
+  }
+  return level >= 0;
+}
+
+void Walker::Descend() {
+  StartDescent();
+  do {
+    Fetch();
+  } while (StepDown());
+}
+
+void Walker::SearchTogether(std::span<Walker> walkers, const Cancellation& cancellation) {
+  thread_local std::vector<Walker*> active;
+  active.clear();
+  for (Walker& walker : walkers) {
+    walker.StartDescent();
+    active.push_back(&walker);
+  }
+  const auto ends = [](Walker* walker) {
+    if (walker->descent_.level < 0) {
+      walker->Offer(walker->fetched_);
+    } else if (walker->StepDown()) {
+      return false;
+    }
+    if (!walker->beam_.HasUnexpanded()) return true;
+    walker->AimAtBest();
+    return false;
+  };
+  for (size_t turn = 1; !active.empty() && (turn % kExpansionsPerPoll != 0 || !cancellation.Requested()); ++turn) {
+    for (Walker* walker : active) walker->Fetch();
+    std::erase_if(active, ends);
+  }
 }
 
 void Walker::Resum(Beam& beam) {
@@ -100,13 +158,21 @@ bool Walker::Strayed() const {
   return static_cast<double>(beam_.size()) * mask_->share() > kRarer * allowed;
 }
 
+// Narrow rows are scored one expansion late, by when they have arrived.
 bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
-  for (size_t expansions = 1; beam_.HasUnexpanded(bounds.depth); ++expansions) {
+  const bool ahead = codes_->stride() <= kWidestFetchedAhead;
+  waiting_.clear();
+  for (size_t expansions = 1; beam_.HasUnexpanded(bounds.depth) || !waiting_.empty(); ++expansions) {
     if (evaluations_ > bounds.evaluations || Strayed()) return false;
     if (expansions % kExpansionsPerPoll == 0 && cancellation.Requested()) return false;
-    const uint32_t row = beam_.Expand();
-    if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), graph_->degree * sizeof(uint32_t));
-    Offer(visited_.Admit(graph_->Links(row), row));
+    fetched_ = {};
+    if (beam_.HasUnexpanded(bounds.depth)) {
+      AimAtBest();
+      if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), links_.size_bytes());
+      Fetch();
+    }
+    Offer(ahead ? waiting_ : fetched_);
+    if (ahead) waiting_.assign(fetched_.begin(), fetched_.end());
   }
   return true;
 }

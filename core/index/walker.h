@@ -31,6 +31,9 @@ class Walker {
   // Seeds the search by a greedy descent through the upper levels.
   void Descend();
 
+  // Descends and walks to the end with each of `walkers`, which have no mask. They take turns, so that each
+  // waits for memory while the others work.
+  static void SearchTogether(std::span<Walker> walkers, const Cancellation& cancellation);
   // Scores the candidates again, after the query's cap has changed.
   void Refresh();
 
@@ -51,6 +54,21 @@ class Walker {
   uint64_t evaluations() const { return evaluations_; }
 
  private:
+  // Where a descent stands.
+  struct Descent {
+    Graph::Tower tower;
+    int level = 0;
+    uint32_t sum = UINT32_MAX;
+  };
+
+  // Makes these the links to follow next, and starts loading them.
+  void Aim(std::span<const uint32_t> links, uint32_t owner);
+  void AimAtBest();
+  // Sets `fetched_` to the new rows among those links, and starts loading their codes.
+  void Fetch();
+  void StartDescent();
+  // Offers the fetched rows, and aims at the next links of the descent. False if it has ended.
+  bool StepDown();
   // Fills `sums_`.
   void Sum(std::span<const uint32_t> rows);
   // Offers the beam each of `rows`, and returns the best of them.
@@ -69,6 +87,11 @@ class Walker {
   Beam beam_;
   Beam allowed_;
   VisitedRows visited_;
+  Descent descent_;
+  std::span<const uint32_t> links_;
+  uint32_t owner_ = kNoRow;
+  std::span<const uint32_t> fetched_;
+  std::vector<uint32_t> waiting_;
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> sums_;
 };
