@@ -68,6 +68,7 @@ add_library(robustnn_core STATIC
   records/payload_column.cc
   records/point_batch.cc
   records/row_set.cc
+  records/shard.cc
   runtime/page_allocator.cc
   runtime/workers.cc
   sparse/gain_kernels.cc

@@ -48,6 +48,12 @@ class Catalog {
   std::vector<CollectionInfo> List() const;
   MemoryUse memory() const;
 
+  // As in Store.
+  StoreProgress progress() const { return store_->progress(); }
+  absl::Status Await(uint64_t position, const Cancellation& cancellation) const {
+    return store_->Await(position, cancellation);
+  }
+
   // In one step. `set` goes from each alias to a collection's name.
   absl::Status UpdateAliases(const std::map<std::string, std::string>& set, const std::vector<std::string>& remove);
 

@@ -29,6 +29,17 @@ class Follower {
   virtual void Lose(CollectionKey key, const absl::Status& cause) = 0;
 };
 
+// How far a node has followed a store that others write too. It is all zeros for any other store.
+struct StoreProgress {
+  // That of the last change applied, and the latest that is known to exist.
+  uint64_t position = 0;
+  uint64_t latest = 0;
+  // Whether the store is out of reach, so that there may be later ones.
+  bool stale = false;
+  // Since the node last knew that it had every change.
+  double lag_seconds = 0;
+};
+
 // The truth about a catalogue. It puts changes in one order, makes them last, and only then hands
 // them to its follower. Thread-safe.
 class Store {
@@ -49,6 +60,11 @@ class Store {
   // Likewise for the change that `decide` returns, or else its error. It runs on the calling thread
   // once every earlier change has been applied, and no other change comes between.
   virtual absl::StatusOr<size_t> Decide(Decision decide) = 0;
+
+  virtual StoreProgress progress() const { return {}; }
+  // Returns once the change at `position` has been applied, or every change if there is none so late.
+  // UNAVAILABLE if that cannot be done soon.
+  virtual absl::Status Await(uint64_t /*position*/, const Cancellation& /*cancellation*/) { return absl::OkStatus(); }
 };
 
 }  // namespace robustnn
