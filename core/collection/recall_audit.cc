@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ctime>
 #include <new>
 #include <optional>
 #include <random>
@@ -14,6 +13,7 @@
 
 #include "core/collection/searcher.h"
 #include "core/collection/segment_list.h"
+#include "core/runtime/thread_time.h"
 
 namespace robustnn {
 namespace {
@@ -26,12 +26,6 @@ constexpr int kNiceness = 10;
 constexpr std::chrono::seconds kLongestCheck(10);
 // Keeps the rest that a tiny share asks for within the clock's range.
 constexpr Seconds kLongestRest = std::chrono::hours(24);
-
-Seconds ThreadTime() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 std::optional<size_t> AnyApproximate(std::span<const SearchResult> results) {
   std::vector<size_t> rows;
@@ -135,14 +129,14 @@ std::unique_ptr<RecallAudit::Sample> RecallAudit::AwaitSample(const std::stop_to
 void RecallAudit::Run(double share, const std::stop_token& stop) {
   // On Linux this is a property of the thread.
   std::ignore = nice(kNiceness);
-  Seconds charged = ThreadTime();
+  Seconds charged(ThreadSeconds());
   while (std::unique_ptr<Sample> sample = AwaitSample(stop)) {
     try {
       sample->Check(stop);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a check is not worth ending the process.
     }
     sample.reset();
-    const Seconds before = std::exchange(charged, ThreadTime());
+    const Seconds before = std::exchange(charged, Seconds(ThreadSeconds()));
     const Seconds rest = std::min((charged - before) * (1 - share) / share, kLongestRest);
     std::unique_lock lock(mutex_);
     offered_.wait_for(lock, stop, rest, [] { return false; });

@@ -3,23 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <ctime>
 #include <limits>
 
 #include "core/index/index_search.h"
 #include "core/index/scan.h"
+#include "core/runtime/thread_time.h"
 
 namespace robustnn {
 namespace {
 
 constexpr double kScanned = std::numeric_limits<double>::infinity();
-
-// Time on the processor, which other work on the machine disturbs far less than the wall clock.
-double ThreadSeconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + (1e-9 * static_cast<double>(now.tv_nsec));
-}
 
 std::vector<const Probe*> Flatten(std::span<const Probes> kinds) {
   std::vector<const Probe*> probes;

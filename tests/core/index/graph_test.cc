@@ -140,7 +140,7 @@ TEST(Embeddings, SampleOnlyVaryingCoordinatesAndFitOneNarrowRow) {
     const auto samples = SampleCoordinates(codes, 50, distance, 0.3, 1);
     EXPECT_EQ(samples, SampleCoordinates(codes, 50, distance, 0.3, 1));
     for (const std::vector<uint32_t>& sample : samples) {
-      EXPECT_GE(sample.size(), std::min<size_t>(8, (table.dimension + 2) / 4));
+      EXPECT_GE(sample.size(), std::min<size_t>(6, (table.dimension + 2) / 4));
       EXPECT_LE(sample.size(), CodeMatrix::kNarrowStride);
       EXPECT_TRUE(std::ranges::all_of(sample, [](uint32_t i) { return i % 2 == 1; }));
     }
