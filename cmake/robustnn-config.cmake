@@ -4,6 +4,7 @@ foreach(dependency IN ITEMS absl cereal Eigen3 fmt hwy nlohmann_json PkgConfig P
   find_dependency(${dependency})
 endforeach()
 pkg_check_modules(grpcpp REQUIRED QUIET IMPORTED_TARGET grpc++)
+pkg_check_modules(libpq REQUIRED QUIET IMPORTED_TARGET libpq)
 pkg_check_modules(RocksDB REQUIRED QUIET IMPORTED_TARGET rocksdb)
 
 include(${CMAKE_CURRENT_LIST_DIR}/robustnn-targets.cmake)

@@ -60,6 +60,7 @@ Catalog::Catalog(const EngineOptions& options, std::unique_ptr<Store> store)
     : engine_(std::make_shared<Engine>(options)), store_(std::move(store)), replica_(engine_, *store_) {}
 
 Catalog::~Catalog() {
+  store_->Unfollow();
   replica_.Close();
   // Collections that others still hold keep the engine, which must stop touching the files.
   engine_->indexer.Stop();
@@ -67,17 +68,27 @@ Catalog::~Catalog() {
 
 absl::Status Catalog::Load(const Cancellation& cancellation) {
   RETURN_IF_ERROR(store_->Follow(replica_, cancellation));
-  replica_.FinishLoading();
   // These are what is left of restores that did not finish. One that cannot go now goes at the next start.
   for (const Replica::Entry& entry : replica_.Entries()) {
-    if (entry.name.empty()) store_->Commit(DropCollection{entry.key}).IgnoreError();
+    if (entry.name.empty()) DropIfHidden(entry.key, /*ours=*/false);
   }
-  ready_ = true;
+  loaded_ = true;
   return absl::OkStatus();
 }
 
+// A shared store may have named it, even by a change whose call failed.
+void Catalog::DropIfHidden(CollectionKey key, bool ours) {
+  const auto decide = [&]() -> absl::StatusOr<Change> {
+    const std::optional<Replica::Entry> entry = replica_.Find(key);
+    if (entry && entry->name.empty() && (ours || store_->IsAbandoned(key))) return DropCollection{key};
+    return absl::AbortedError("it is not to be dropped");
+  };
+  store_->Decide(decide).IgnoreError();
+}
+
 absl::Status Catalog::CheckReady() const {
-  return ready_ ? absl::OkStatus() : absl::UnavailableError("the stored collections are still loading; try again soon");
+  return ready() ? absl::OkStatus()
+                 : absl::UnavailableError("the stored collections are still loading; try again soon");
 }
 
 absl::Status Catalog::CheckNameIsFree(const std::string& name, bool replace) const {
@@ -120,11 +131,12 @@ absl::Status Catalog::CreateFilled(const std::string& name, const CollectionSett
   RETURN_IF_ERROR(CheckName(name));
   RETURN_IF_ERROR(CheckNameIsFree(name, replace));
   ASSIGN_OR_RETURN(const Replica::Entry hidden, Add("", settings));
-  absl::Cleanup undo = [&] { store_->Commit(DropCollection{hidden.key}).IgnoreError(); };
+  absl::Cleanup undo = [&] { DropIfHidden(hidden.key, /*ours=*/true); };
   ASSIGN_OR_RETURN(const auto collection, CollectionOf(hidden));
   RETURN_IF_ERROR(fill(*collection));
   const auto decide = [&]() -> absl::StatusOr<Change> {
-    RETURN_IF_ERROR(CollectionOf(replica_.Find(hidden.key).value()).status());
+    const std::optional<Replica::Entry> filled = replica_.Find(hidden.key);
+    RETURN_IF_ERROR(filled ? CollectionOf(*filled).status() : CollectionDropped());
     RETURN_IF_ERROR(CheckNameIsFree(name, replace));
     const std::optional<Replica::Entry> holder = replica_.Find(name);
     return NameCollection{hidden.key, name, holder ? std::optional(holder->key) : std::nullopt};
@@ -136,7 +148,10 @@ absl::Status Catalog::CreateFilled(const std::string& name, const CollectionSett
 
 absl::StatusOr<Replica::Entry> Catalog::EntryOf(const std::string& name) const {
   RETURN_IF_ERROR(CheckReady());
-  if (std::optional<Replica::Entry> entry = replica_.Find(name)) return *std::move(entry);
+  std::optional<Replica::Entry> entry = replica_.Find(name);
+  // A reload may have begun in between.
+  RETURN_IF_ERROR(CheckReady());
+  if (entry) return *std::move(entry);
   RETURN_IF_ERROR(CheckName(name));
   return absl::NotFoundError(fmt::format("there is no collection named {}", Quoted(name)));
 }
@@ -153,7 +168,7 @@ absl::StatusOr<CollectionInfo> Catalog::Describe(const std::string& name) const 
 
 std::vector<CollectionInfo> Catalog::List() const {
   std::vector<CollectionInfo> infos;
-  if (!ready_) return infos;
+  if (!ready()) return infos;
   const auto aliases = replica_.AliasesByTarget();
   for (const Replica::Entry& entry : replica_.Entries()) {
     if (!entry.name.empty()) infos.push_back(InfoOf(entry, aliases));

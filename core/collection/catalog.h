@@ -34,7 +34,8 @@ class Catalog {
 
   // Reads the store and the saved indexes. A damaged collection is reported, and does not fail this.
   absl::Status Load(const Cancellation& cancellation = {});
-  bool ready() const { return ready_; }
+  // It turns false again while a shared store is reloaded.
+  bool ready() const { return loaded_ && !replica_.loading(); }
   // UNAVAILABLE unless ready.
   absl::Status CheckReady() const;
 
@@ -49,6 +50,7 @@ class Catalog {
   MemoryUse memory() const;
 
   // As in Store.
+  Shard shard() const { return store_->shard(); }
   StoreProgress progress() const { return store_->progress(); }
   absl::Status Await(uint64_t position, const Cancellation& cancellation) const {
     return store_->Await(position, cancellation);
@@ -65,6 +67,8 @@ class Catalog {
  private:
   // An empty name leaves the collection hidden.
   absl::StatusOr<Replica::Entry> Add(const std::string& name, const CollectionSettings& settings);
+  // One that is not `ours` stays while another node may be restoring it.
+  void DropIfHidden(CollectionKey key, bool ours);
   absl::Status CheckNameIsFree(const std::string& name, bool replace) const;
   absl::StatusOr<Replica::Entry> EntryOf(const std::string& name) const;
   absl::Status CheckAlias(const std::string& alias, const std::string& target) const;
@@ -72,7 +76,7 @@ class Catalog {
   const std::shared_ptr<Engine> engine_;
   const std::unique_ptr<Store> store_;
   Replica replica_;
-  std::atomic<bool> ready_ = false;
+  std::atomic<bool> loaded_ = false;
 };
 
 }  // namespace robustnn

@@ -138,6 +138,18 @@ void Replica::FinishLoading() {
   loading_ = false;
 }
 
+void Replica::StartOver() {
+  std::unique_lock lock(mutex_);
+  loading_ = true;
+  const std::map<CollectionKey, Held> former = std::exchange(held_, {});
+  names_.clear();
+  aliases_.clear();
+  lock.unlock();
+  for (const auto& [key, held] : former) {
+    if (held.segments) held.segments->Supersede();
+  }
+}
+
 void Replica::Close() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [key, held] : held_) {

@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_CORE_COLLECTION_REPLICA_H_
 #define ROBUSTNN_CORE_COLLECTION_REPLICA_H_
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -33,9 +34,12 @@ class Replica final : public Follower {
 
   size_t Apply(Change change) override;
   void Lose(CollectionKey key, const absl::Status& cause) override;
+  void FinishLoading() override;
+  // The saved indexes stay, for the replay to match.
+  void StartOver() override;
 
-  // Says that the store has replayed everything.
-  void FinishLoading();
+  // While it is, the collections are incomplete.
+  bool loading() const { return loading_; }
   // Ends upkeep and writes for good.
   void Close();
 
@@ -72,7 +76,7 @@ class Replica final : public Follower {
 
   const std::shared_ptr<Engine> engine_;
   Store& store_;
-  bool loading_ = true;
+  std::atomic<bool> loading_ = true;
 
   mutable std::mutex mutex_;
   std::map<CollectionKey, Held> held_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/collection/segment_builder.h"
+#include "core/storage/store.h"
 
 namespace robustnn {
 namespace {
@@ -115,6 +116,17 @@ void SegmentList::Retire() {
   WaitUntilIndexed();
   const std::scoped_lock change(change_mutex_);
   memory_.Set({});
+}
+
+void SegmentList::Supersede() {
+  superseded_ = true;
+  Close(/*discard=*/false);
+  Retire();
+}
+
+absl::Status SegmentList::CheckOpen() const {
+  if (!closed_) return absl::OkStatus();
+  return superseded_ ? absl::UnavailableError("the collection is being reloaded; try again soon") : CollectionDropped();
 }
 
 void SegmentList::StartLoading() {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "core/collection/contents.h"
 #include "core/collection/engine.h"
 #include "core/collection/index_files.h"
@@ -61,6 +62,10 @@ class SegmentList final : public Upkept, public std::enable_shared_from_this<Seg
   void Close(bool discard);
   // Waits for the upkeep of a closed list to end, and gives back its share of the memory budget.
   void Retire();
+  // Closes and retires a list that another is to replace, and leaves that one the saved indexes.
+  void Supersede();
+  // Why the list takes no more writes, if it is closed.
+  absl::Status CheckOpen() const;
   bool closed() const { return closed_; }
 
  private:
@@ -78,6 +83,7 @@ class SegmentList final : public Upkept, public std::enable_shared_from_this<Seg
   Engine& engine_;
   BuildProgress progress_;
   std::atomic<bool> closed_ = false;
+  std::atomic<bool> superseded_ = false;
   // For loading, and then for upkeep.
   IndexFiles files_;
   std::optional<Reassembly> loading_;

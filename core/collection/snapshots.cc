@@ -67,6 +67,12 @@ absl::StatusOr<fs::path> Snapshots::ExistingPathOf(const std::string& name) cons
 
 absl::StatusOr<SnapshotInfo> Snapshots::Create(const std::string& collection, const std::string& name,
                                                const Cancellation& cancellation) const {
+  if (const Shard shard = catalog_.shard(); shard.count > 1) {
+    return absl::FailedPreconditionError(
+        fmt::format("this node holds only shard {}/{}, so it cannot take a snapshot; export the collection, or back up "
+                    "the database",
+                    shard.index, shard.count));
+  }
   ASSIGN_OR_RETURN(const auto source, catalog_.Find(collection));
   ASSIGN_OR_RETURN(const fs::path path, PathOf(name.empty() ? DefaultName(collection) : name));
   const auto check_free = [&] {

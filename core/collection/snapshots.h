@@ -30,6 +30,7 @@ class Snapshots {
   Snapshots(Catalog& catalog, std::filesystem::path folder);
 
   // An empty `name` stands for the collection's and the time. The file is synced, and appears whole or not at all.
+  // FAILED_PRECONDITION if the catalogue holds only a shard.
   absl::StatusOr<SnapshotInfo> Create(const std::string& collection, const std::string& name,
                                       const Cancellation& cancellation = {}) const;
   // Ordered by name.

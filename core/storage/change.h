@@ -62,6 +62,23 @@ struct PutTuning {
 using Change =
     std::variant<CreateCollection, NameCollection, DropCollection, SetAliases, UpsertPoints, DeletePoints, PutTuning>;
 
+// The collection that must exist for the change to be made.
+inline std::optional<CollectionKey> Subject(const Change& change) {
+  if (std::holds_alternative<CreateCollection>(change)) return std::nullopt;
+  return std::visit(
+      [](const auto& kind) -> std::optional<CollectionKey> {
+        if constexpr (requires { kind.key; }) return kind.key;
+        return std::nullopt;
+      },
+      change);
+}
+
+inline std::optional<CollectionKey> Dropped(const Change& change) {
+  if (const auto* drop = std::get_if<DropCollection>(&change)) return drop->key;
+  if (const auto* naming = std::get_if<NameCollection>(&change)) return naming->replaced;
+  return std::nullopt;
+}
+
 }  // namespace robustnn
 
 #endif  // ROBUSTNN_CORE_STORAGE_CHANGE_H_

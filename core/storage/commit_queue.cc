@@ -25,6 +25,24 @@ size_t RecordBytes(const std::vector<std::string>& texts) {
   return bytes;
 }
 
+CommitQueue::Settle WriteAndApply(CommitQueue::Write write, Follower& follower) {
+  return [write = std::move(write), &follower](std::span<Change* const> group) {
+    // Allocated first, since nothing may fail between the write and the follower.
+    CommitQueue::Results results(group.size());
+    const std::vector<absl::Status> written = write(group);
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (written[i].ok()) {
+        results[i] = follower.Apply(std::move(*group[i]));
+      } else {
+        results[i] = written[i];
+      }
+    }
+    return results;
+  };
+}
+
+}  // namespace
+
 absl::Status Catching(absl::FunctionRef<absl::Status()> work) {
   try {
     return work();
@@ -34,8 +52,6 @@ absl::Status Catching(absl::FunctionRef<absl::Status()> work) {
     return absl::InternalError(std::string("the change failed: ") + error.what());
   }
 }
-
-}  // namespace
 
 size_t ChangeBytes(const Change& change) {
   if (const auto* upsert = std::get_if<UpsertPoints>(&change)) {
@@ -55,8 +71,10 @@ struct CommitQueue::Caller {
   std::condition_variable wake;
 };
 
+CommitQueue::CommitQueue(Settle settle, size_t group_bytes) : settle_(std::move(settle)), group_bytes_(group_bytes) {}
+
 CommitQueue::CommitQueue(Write write, Follower& follower, size_t group_bytes)
-    : write_(std::move(write)), follower_(follower), group_bytes_(group_bytes) {}
+    : CommitQueue(WriteAndApply(std::move(write), follower), group_bytes) {}
 
 absl::StatusOr<size_t> CommitQueue::Commit(Change change) {
   const size_t bytes = ChangeBytes(change);
@@ -91,18 +109,12 @@ absl::Status CommitQueue::Lead(Caller& leader, std::vector<Caller*>& group) {
     leader.bytes = ChangeBytes(leader.change);
   }
   group = GatherGroup();
-  std::vector<const Change*> changes;
+  std::vector<Change*> changes;
   changes.reserve(group.size());
-  for (const Caller* member : group) changes.push_back(&member->change);
+  for (Caller* member : group) changes.push_back(&member->change);
 
-  const std::vector<absl::Status> written = write_(changes);
-  for (size_t i = 0; i < group.size(); ++i) {
-    if (written[i].ok()) {
-      group[i]->result = follower_.Apply(std::move(group[i]->change));
-    } else {
-      group[i]->result = written[i];
-    }
-  }
+  Results results = settle_(changes);
+  for (size_t i = 0; i < group.size(); ++i) group[i]->result = std::move(results[i]);
   return absl::OkStatus();
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/storage/change.h"
@@ -18,14 +19,21 @@ namespace robustnn {
 // About what the change takes to store.
 size_t ChangeBytes(const Change& change);
 
+// Turns an exception into an error.
+absl::Status Catching(absl::FunctionRef<absl::Status()> work);
+
 // Puts concurrent changes in order and lets them share a write. It has no thread: the caller at the
 // front writes and applies for those behind it. Thread-safe.
 class CommitQueue {
  public:
   // Makes a group of changes durable, in order, and returns a status for each. Calls never overlap.
   using Write = std::function<std::vector<absl::Status>(std::span<const Change* const>)>;
+  // Likewise, but it also sees them applied, and may consume them.
+  using Results = std::vector<absl::StatusOr<size_t>>;
+  using Settle = std::function<Results(std::span<Change* const>)>;
 
   // A group exceeds `group_bytes` only if it is one change.
+  CommitQueue(Settle settle, size_t group_bytes);
   CommitQueue(Write write, Follower& follower, size_t group_bytes);
 
   // As in Store. An exception from `decide` or the write becomes an error.
@@ -40,8 +48,7 @@ class CommitQueue {
   std::vector<Caller*> GatherGroup();
   void Release(size_t count);
 
-  const Write write_;
-  Follower& follower_;
+  const Settle settle_;
   const size_t group_bytes_;
 
   std::mutex mutex_;

@@ -287,11 +287,11 @@ std::unique_ptr<rocksdb::Iterator> RocksDatabase::Scan(rocksdb::ColumnFamilyHand
   return records;
 }
 
-absl::Status RocksDatabase::Write(rocksdb::WriteBatch& batch) {
+absl::Status RocksDatabase::Write(rocksdb::WriteBatch& batch, bool sync) {
   if (NeedsFlush()) RETURN_IF_ERROR(StartFlush());
   logged_bytes_ += batch.GetDataSize();
   rocksdb::WriteOptions write;
-  write.sync = true;
+  write.sync = sync;
   write.no_slowdown = true;
   return RetryWhileStalled([&] { return db_->Write(write, &batch); });
 }

@@ -54,8 +54,8 @@ class RocksDatabase {
   std::unique_ptr<rocksdb::Iterator> ScanCatalog() const;
   std::unique_ptr<rocksdb::Iterator> Scan(rocksdb::ColumnFamilyHandle* family) const;
 
-  // Syncs. It waits while flushes or compactions are too far behind.
-  absl::Status Write(rocksdb::WriteBatch& batch);
+  // It waits while flushes or compactions are too far behind.
+  absl::Status Write(rocksdb::WriteBatch& batch, bool sync = true);
 
   // A flush moves everything from the log to tables.
   absl::Status StartFlush();

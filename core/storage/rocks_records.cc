@@ -8,13 +8,14 @@
 #include <variant>
 
 #include "absl/strings/numbers.h"
-#include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "core/storage/change_encoding.h"
 
 namespace robustnn {
 namespace {
 
 constexpr std::string_view kFormatKey = "#format";
+constexpr std::string_view kMarkKey = "m";
 constexpr char kAlias = 'a';
 constexpr char kCollection = 'c';
 constexpr char kCommit = 'w';
@@ -26,30 +27,18 @@ constexpr char kTuning = 't';
 constexpr char kAfterAllParts = '\xff';
 
 constexpr size_t kNumberedKeyBytes = 1 + sizeof(uint64_t);
-constexpr size_t kShapeBytes = 1 + sizeof(uint32_t);
-
-constexpr size_t kReplayBytes = size_t{4} << 20;
-constexpr size_t kReplayPoints = 16'000;
 
 template <class Number>
 std::string Tagged(char tag, Number number) {
-  std::string bytes(1, tag);
-  for (size_t i = sizeof(Number); i-- > 0;) bytes.push_back(static_cast<char>(number >> (8 * i)));
-  return bytes;
+  return tag + BigEndian(number);
 }
 
 template <class Number>
 Number NumberAfterTag(std::string_view bytes) {
-  Number number = 0;
-  for (const char byte : bytes.substr(1, sizeof(Number))) number = (number << 8) | static_cast<uint8_t>(byte);
-  return number;
+  return FromBigEndian<Number>(bytes.substr(1));
 }
 
 std::string PartKey(CollectionKey key, char part) { return Tagged(kCollection, key) + part; }
-
-absl::Status Malformed(std::string_view key) {
-  return absl::DataLossError(fmt::format("the record {} is malformed", Quoted(key)));
-}
 
 // The stamp sorts before every other record of this format, but perhaps not of a later one.
 absl::Status CheckFormat(rocksdb::Iterator& records) {
@@ -78,7 +67,7 @@ absl::Status DecodePart(std::string_view key, std::string_view value, StoredCata
   } else if (part[0] == kTuning && part.size() == 2) {
     collection.tunings.push_back({collection_key, NumberAfterTag<uint8_t>(part), std::string(value)});
   } else {
-    return Malformed(key);
+    return MalformedRecord(key);
   }
   return absl::OkStatus();
 }
@@ -87,32 +76,30 @@ absl::Status DecodeRecord(std::string_view key, std::string_view value, StoredCa
   if (key.starts_with(kCollection) && key.size() > kNumberedKeyBytes) return DecodePart(key, value, catalog);
   if (key.starts_with(kAlias)) {
     catalog.aliases.targets.emplace(key.substr(1), value);
+  } else if (key == kMarkKey) {
+    catalog.mark = value;
   } else if (key.starts_with(kCommit) && key.size() == kNumberedKeyBytes) {
     catalog.commits.push_back(NumberAfterTag<uint64_t>(key));
   } else {
-    return Malformed(key);
+    return MalformedRecord(key);
   }
   return absl::OkStatus();
 }
 
-// The first point of a batch gives it its type and dimension.
-absl::Status DecodePoint(std::string_view id, std::string_view value, PointBatch& points) {
-  if (value.size() < kShapeBytes) return Malformed(id);
-  VectorsView vector{static_cast<ElementType>(value[0]), NumberAfterTag<uint32_t>(value), 1,
-                     value.data() + kShapeBytes};
-  const std::array<size_t, 2> starts = {0, vector.row_bytes()};
-  if (vector.sparse()) vector = {vector.type, 0, 1, vector.data, starts.data()};
-  if (points.size() == 0) {
-    points.type = vector.type;
-    points.dimension = vector.dimension;
+absl::Status ReplayPoints(RocksDatabase& database, CollectionKey key, Follower& follower,
+                          const Cancellation& cancellation) {
+  rocksdb::ColumnFamilyHandle* const family = database.FindPoints(key);
+  if (family == nullptr) return absl::DataLossError("the store's manifest does not list its points");
+  PointReplay points(key, [&](Change change) { follower.Apply(std::move(change)); }, cancellation);
+  const std::unique_ptr<rocksdb::Iterator> records = database.Scan(family);
+  absl::Status status;
+  for (; status.ok() && records->Valid(); records->Next()) {
+    status = points.Add(records->key().ToStringView(), records->value().ToStringView());
   }
-  const size_t payload_start = kShapeBytes + starts[1];
-  if (vector.type > ElementType::kSparse || vector.type != points.type || vector.dimension != points.dimension ||
-      value.size() < payload_start) {
-    return Malformed(id);
-  }
-  points.Add(std::string(id), vector, EncodedPayload(value.substr(payload_start)));
-  return absl::OkStatus();
+  if (status.ok()) points.Flush();
+  status.Update(FromRocks(records->status()));
+  if (absl::IsDataLoss(status)) database.StopCompacting(family);
+  return status;
 }
 
 // Reads the number of a commit from its first record.
@@ -157,18 +144,19 @@ absl::StatusOr<StoredCatalog> ReadCatalog(const RocksDatabase& database) {
   return catalog;
 }
 
-absl::Status ReplayPoints(rocksdb::Iterator& records, CollectionKey key, Follower& follower,
-                          const Cancellation& cancellation) {
-  while (records.Valid()) {
+absl::Status ReplayStored(RocksDatabase& database, Follower& follower, const Cancellation& cancellation,
+                          absl::FunctionRef<absl::Status(CollectionKey, const absl::Status&)> damaged) {
+  ASSIGN_OR_RETURN(StoredCatalog catalog, ReadCatalog(database));
+  for (auto& [key, collection] : catalog.collections) {
     if (cancellation.Requested()) return absl::CancelledError("loading was cancelled");
-    PointBatch points;
-    for (size_t bytes = 0; records.Valid() && bytes < kReplayBytes && points.size() < kReplayPoints; records.Next()) {
-      RETURN_IF_ERROR(DecodePoint(records.key().ToStringView(), records.value().ToStringView(), points));
-      bytes += records.key().size() + records.value().size();
-    }
-    follower.Apply(UpsertPoints{key, std::move(points)});
+    follower.Apply(std::move(collection.creation));
+    for (PutTuning& tuning : collection.tunings) follower.Apply(std::move(tuning));
+    if (!collection.has_points) continue;
+    const absl::Status replayed = ReplayPoints(database, key, follower, cancellation);
+    if (!replayed.ok()) RETURN_IF_ERROR(absl::IsCancelled(replayed) ? replayed : damaged(key, replayed));
   }
-  return FromRocks(records.status());
+  if (!catalog.aliases.targets.empty()) follower.Apply(std::move(catalog.aliases));
+  return absl::OkStatus();
 }
 
 // A batch refuses only a key or a value of 4 GiB, so these cannot fail.
@@ -186,6 +174,8 @@ CommitRecords::CommitRecords(RocksDatabase& database, uint64_t commit, size_t by
 absl::Status CommitRecords::Add(const Change& change) {
   return std::visit([this](const auto& kind) { return Encode(kind); }, change);
 }
+
+absl::Status CommitRecords::SetMark(const std::string& mark) { return FromRocks(batch_.Put(kMarkKey, mark)); }
 
 absl::Status CommitRecords::Encode(const CreateCollection& change) {
   RETURN_IF_ERROR(FromRocks(batch_.Put(PartKey(change.key, kSettings), change.settings)));
@@ -213,8 +203,7 @@ absl::Status CommitRecords::Encode(const UpsertPoints& change) {
   RETURN_IF_ERROR(FromRocks(batch_.Put(PartKey(change.key, kHasPoints), "")));
   const PointBatch& points = change.points;
   for (size_t row = 0; row < points.size(); ++row) {
-    const auto elements = static_cast<uint32_t>(points.VectorBytes(row).size() / ElementBytes(points.type));
-    const std::string shape = Tagged(static_cast<char>(points.type), elements);
+    const std::string shape = PointShape(points, row);
     const rocksdb::Slice id = points.ids[row];
     const std::array<rocksdb::Slice, 3> value = {shape, points.VectorBytes(row), points.payloads[row]};
     RETURN_IF_ERROR(FromRocks(batch_.Put(family, {&id, 1}, {value.data(), value.size()})));

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/runtime/cancellation.h"
@@ -27,9 +28,10 @@
 //   'c' key:8 'p'          empty; says that the collection has a family of points
 //   'c' key:8 's'          the settings
 //   'c' key:8 't' slot:1   a tuning
+//   'm'                    only in a local copy: where it stands in the shared store
 //   'w' commit:8           empty; the number of the last commit
 // A collection's points:
-//   id                     element type:1, dimension:4 (or bytes, if sparse), the vector, the payload
+//   id                     the point's record, as in change_encoding.h
 namespace robustnn {
 
 struct StoredCollection {
@@ -43,14 +45,16 @@ struct StoredCatalog {
   std::vector<uint64_t> commits;
   std::map<CollectionKey, StoredCollection> collections;
   SetAliases aliases;
+  std::string mark;
 };
 
 // Has no commits if the database is empty. FAILED_PRECONDITION if it has a newer format.
 absl::StatusOr<StoredCatalog> ReadCatalog(const RocksDatabase& database);
 
-// Hands `follower` the points in batches. Fails with CANCELLED, or with why they cannot all be read.
-absl::Status ReplayPoints(rocksdb::Iterator& records, CollectionKey key, Follower& follower,
-                          const Cancellation& cancellation);
+// Hands `follower` everything, in the order of Store::Follow. It tells `damaged` why a collection's points
+// cannot all be read, and goes on unless that returns an error.
+absl::Status ReplayStored(RocksDatabase& database, Follower& follower, const Cancellation& cancellation,
+                          absl::FunctionRef<absl::Status(CollectionKey, const absl::Status&)> damaged);
 
 // The records of one commit. Commit 0 stamps a new store.
 class CommitRecords {
@@ -61,6 +65,7 @@ class CommitRecords {
   // Creates a family for points where one is needed. Dropping one is left to the caller, once the
   // commit is durable.
   absl::Status Add(const Change& change);
+  absl::Status SetMark(const std::string& mark);
 
   rocksdb::WriteBatch& batch() { return batch_; }
 

@@ -56,23 +56,6 @@ absl::Status ExplainOpening(const std::filesystem::path& folder, const absl::Sta
   return {cause.code(), fmt::format("cannot open the store in {}: {}{}", folder.string(), Text(cause), advice)};
 }
 
-// The collection that must exist for the change to be made.
-std::optional<CollectionKey> Subject(const Change& change) {
-  if (std::holds_alternative<CreateCollection>(change)) return std::nullopt;
-  return std::visit(
-      [](const auto& kind) -> std::optional<CollectionKey> {
-        if constexpr (requires { kind.key; }) return kind.key;
-        return std::nullopt;
-      },
-      change);
-}
-
-std::optional<CollectionKey> Dropped(const Change& change) {
-  if (const auto* drop = std::get_if<DropCollection>(&change)) return drop->key;
-  if (const auto* naming = std::get_if<NameCollection>(&change)) return naming->replaced;
-  return std::nullopt;
-}
-
 // Any failure to write closes the database. The next write reopens it without the commit that failed,
 // so that what is stored never differs from what the follower has seen once a later change is acknowledged.
 class RocksStore final : public Store {
@@ -93,16 +76,12 @@ class RocksStore final : public Store {
   }
 
   absl::Status Follow(Follower& follower, const Cancellation& cancellation) override {
-    ASSIGN_OR_RETURN(StoredCatalog catalog, ReadCatalog(*database_));
-    for (auto& [key, collection] : catalog.collections) {
-      if (cancellation.Requested()) return absl::CancelledError("loading was cancelled");
-      follower.Apply(std::move(collection.creation));
-      for (PutTuning& tuning : collection.tunings) follower.Apply(std::move(tuning));
-      const absl::Status replayed = collection.has_points ? Replay(key, follower, cancellation) : absl::OkStatus();
-      if (absl::IsCancelled(replayed)) return replayed;
-      if (!replayed.ok()) follower.Lose(key, absl::DataLossError(replayed.message()));
-    }
-    if (!catalog.aliases.targets.empty()) follower.Apply(std::move(catalog.aliases));
+    const auto lose = [&](CollectionKey key, const absl::Status& cause) {
+      follower.Lose(key, absl::DataLossError(cause.message()));
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(ReplayStored(*database_, follower, cancellation, lose));
+    follower.FinishLoading();
     queue_.emplace([this](std::span<const Change* const> group) { return Write(group); }, follower,
                    options_.memory_bytes / 16);
     return absl::OkStatus();
@@ -163,14 +142,6 @@ class RocksStore final : public Store {
     RETURN_IF_ERROR(folder_->ResetWatermark(commit));
     database_ = std::move(database);
     return absl::OkStatus();
-  }
-
-  absl::Status Replay(CollectionKey key, Follower& follower, const Cancellation& cancellation) {
-    rocksdb::ColumnFamilyHandle* const family = database_->FindPoints(key);
-    if (family == nullptr) return absl::DataLossError("the store's manifest does not list its points");
-    absl::Status replayed = ReplayPoints(*database_->Scan(family), key, follower, cancellation);
-    if (absl::IsDataLoss(replayed)) database_->StopCompacting(family);
-    return replayed;
   }
 
   std::vector<absl::Status> Write(std::span<const Change* const> group) {
@@ -275,7 +246,7 @@ class RocksStore final : public Store {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const RocksStoreOptions& options) {
-  ASSIGN_OR_RETURN(auto folder, StoreFolder::Claim(options.folder));
+  ASSIGN_OR_RETURN(auto folder, StoreFolder::Claim(options.folder, StoreFolder::Use::kStore));
   auto store = std::make_unique<RocksStore>(options, std::move(folder));
   if (const absl::Status opened = store->Open(); !opened.ok()) return ExplainOpening(options.folder, opened);
   return store;

@@ -28,7 +28,8 @@ struct RocksStoreOptions {
 };
 
 // A store on RocksDB, in which a change is synced before it is applied and concurrent changes share a
-// sync. Refuses a folder that another process has open, is damaged or has a newer format.
+// sync. Refuses a folder that another process has open, is damaged, has a newer format or holds
+// a copy of a shared store.
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const RocksStoreOptions& options);
 
 }  // namespace robustnn

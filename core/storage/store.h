@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/records/shard.h"
 #include "core/runtime/cancellation.h"
 #include "core/storage/change.h"
 
@@ -27,6 +30,11 @@ class Follower {
 
   // Says that some of what is stored for a collection cannot be read.
   virtual void Lose(CollectionKey key, const absl::Status& cause) = 0;
+
+  // Ends a replay.
+  virtual void FinishLoading() {}
+  // Says to forget everything, as another replay follows. Only a store that others write too does this.
+  virtual void StartOver() {}
 };
 
 // How far a node has followed a store that others write too. It is all zeros for any other store.
@@ -51,10 +59,13 @@ class Store {
   // Replays what is stored: for each collection its creation, its tunings and its points, each id
   // once, and then the aliases. Every later change goes to `follower` too. Call it once, first.
   virtual absl::Status Follow(Follower& follower, const Cancellation& cancellation) = 0;
+  // Once this returns, what others write no longer reaches the follower. Destroying the store does the same.
+  virtual void Unfollow() {}
 
   // Returns once the change is durable and applied, with what the follower returned. NOT_FOUND if its
   // collection has been dropped, and RESOURCE_EXHAUSTED if the disk is full. A change that fails is
-  // not applied, though it may prove to be stored, whole, at the next start.
+  // not applied, though it may prove to be stored, whole, at the next start. If others write the
+  // store too, the count covers every shard, and the error says whether the change may yet appear.
   virtual absl::StatusOr<size_t> Commit(Change change) = 0;
 
   // Likewise for the change that `decide` returns, or else its error. It runs on the calling thread
@@ -65,6 +76,18 @@ class Store {
   // Returns once the change at `position` has been applied, or every change if there is none so late.
   // UNAVAILABLE if that cannot be done soon.
   virtual absl::Status Await(uint64_t /*position*/, const Cancellation& /*cancellation*/) { return absl::OkStatus(); }
+
+  // The points that the follower is given.
+  virtual Shard shard() const { return {}; }
+
+  // These two are only for a decision to call.
+  // The stored points with these ids that are outside the shard. INVALID_ARGUMENT if they exceed `most_bytes`.
+  virtual absl::StatusOr<PointBatch> ReadOtherShards(CollectionKey /*key*/, std::span<const std::string> /*ids*/,
+                                                     size_t /*most_bytes*/) {
+    return PointBatch();
+  }
+  // For a collection that had no name at the start: whether no other node can still be restoring it.
+  virtual bool IsAbandoned(CollectionKey /*key*/) { return true; }
 };
 
 }  // namespace robustnn

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <tuple>
 
+#include "core/runtime/status_macros.h"
 #include "core/storage/folders.h"
 
 namespace robustnn {
@@ -33,10 +34,9 @@ absl::Status Unwritable(const std::filesystem::path& path, int error) {
                                             : absl::FailedPreconditionError(message);
 }
 
-// Syncs each parent, or a power loss could take the folder away with everything acknowledged in it.
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<StoreFolder>> StoreFolder::Claim(const std::filesystem::path& path) {
+absl::StatusOr<std::unique_ptr<StoreFolder>> StoreFolder::Claim(const std::filesystem::path& path, Use use) {
   if (const int error = CreateFolders(path)) return Unwritable(path, error);
   const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return Unwritable(path, errno);
@@ -48,7 +48,28 @@ absl::StatusOr<std::unique_ptr<StoreFolder>> StoreFolder::Claim(const std::files
     return absl::FailedPreconditionError(fmt::format(
         "the data folder {} is in use by another process; stop that one or choose another folder", path.string()));
   }
+  RETURN_IF_ERROR(folder->Dedicate(use));
   return folder;
+}
+
+absl::Status StoreFolder::Dedicate(Use use) const {
+  const std::filesystem::path label = path_ / kCopyFile;
+  const bool is_copy = access(label.c_str(), F_OK) == 0;
+  if (is_copy == (use == Use::kCopy)) return absl::OkStatus();
+  if (is_copy) {
+    return absl::FailedPreconditionError(
+        fmt::format("the data folder {} holds a node's copy of a store in PostgreSQL; start with that --store, or "
+                    "choose another folder",
+                    path_.string()));
+  }
+  if (WasUsed()) {
+    return absl::FailedPreconditionError(
+        fmt::format("the data folder {} holds a single node's store; choose another folder to use with PostgreSQL, "
+                    "and move the collections by export and import",
+                    path_.string()));
+  }
+  const int file = open(label.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  return file >= 0 && close(file) == 0 && fsync(folder_) == 0 ? absl::OkStatus() : Unwritable(path_, errno);
 }
 
 StoreFolder::~StoreFolder() {

@@ -21,9 +21,14 @@ namespace robustnn {
 class StoreFolder {
  public:
   static constexpr std::string_view kWatermarkFile = "ACKNOWLEDGED";
+  // A local copy may be erased at any time, so this file sets it apart from a store, however damaged either is.
+  static constexpr std::string_view kCopyFile = "COPY_OF_POSTGRESQL";
 
-  // Creates the folder if it is absent, and changes nothing in it.
-  static absl::StatusOr<std::unique_ptr<StoreFolder>> Claim(const std::filesystem::path& path);
+  enum class Use : uint8_t { kStore, kCopy };
+
+  // Creates the folder if it is absent, and changes nothing in it but to label a new copy. Refuses one that
+  // has had the other use.
+  static absl::StatusOr<std::unique_ptr<StoreFolder>> Claim(const std::filesystem::path& path, Use use);
 
   StoreFolder(const StoreFolder&) = delete;
   StoreFolder& operator=(const StoreFolder&) = delete;
@@ -40,6 +45,8 @@ class StoreFolder {
 
  private:
   StoreFolder(std::filesystem::path path, int folder) : path_(std::move(path)), folder_(folder) {}
+
+  absl::Status Dedicate(Use use) const;
 
   const std::filesystem::path path_;
   // File descriptors.

@@ -8,6 +8,7 @@ namespace robustnn {
 
 absl::Status VolatileStore::Follow(Follower& follower, const Cancellation& /*cancellation*/) {
   follower_ = &follower;
+  follower.FinishLoading();
   return absl::OkStatus();
 }
 

@@ -7,7 +7,7 @@
 
 namespace robustnn {
 
-size_t Contents::Apply(const Change& change) {
+size_t StoreModel::Apply(const Change& change) {
   size_t affected = 0;
   if (const auto* creation = std::get_if<CreateCollection>(&change)) {
     collections[creation->key] = {creation->name, creation->settings};
@@ -35,7 +35,7 @@ size_t Contents::Apply(const Change& change) {
   return affected;
 }
 
-void PrintTo(const Contents& contents, std::ostream* out) {
+void PrintTo(const StoreModel& contents, std::ostream* out) {
   for (const auto& [key, collection] : contents.collections) {
     *out << key << " \"" << collection.name << "\": " << collection.points.size() << " points, "
          << collection.tunings.size() << " tunings; ";
@@ -58,7 +58,7 @@ UpsertPoints Points(CollectionKey key, size_t first, size_t count, size_t dimens
   return upsert;
 }
 
-Change RandomChanges::Next(const Contents& contents) {
+Change RandomChanges::Next(const StoreModel& contents) {
   const size_t kind = Below(100);
   if (contents.collections.size() < 2 || kind < 5) {
     return CreateCollection{random_(), Below(4) == 0 ? "" : "c" + std::to_string(Below(1000)), Bytes(Below(40))};
@@ -94,10 +94,15 @@ std::string RandomChanges::Id() {
 UpsertPoints RandomChanges::Upsert(CollectionKey key) {
   std::set<std::string> ids;
   for (size_t i = 1 + Below(30); i > 0; --i) ids.insert(Id());
-  PointBatch points{key % 2 == 0 ? ElementType::kFloat32 : ElementType::kUint8, 1 + (key % 601)};
-  points.ids.assign(ids.begin(), ids.end());
-  points.data = Bytes(ids.size() * points.vectors().row_bytes());
-  while (points.payloads.size() < ids.size()) points.payloads.push_back(Bytes(Below(3) * 10));
+  PointBatch points{static_cast<ElementType>(key % 3)};
+  const bool sparse = points.vectors().sparse();
+  if (!sparse) points.dimension = 1 + (key % 601);
+  for (const std::string& id : ids) {
+    points.ids.push_back(id);
+    points.data += Bytes(sparse ? Below(5) * 9 : points.vectors().row_bytes());
+    if (sparse) points.starts.push_back(points.data.size());
+    points.payloads.push_back(Bytes(Below(3) * 10));
+  }
   return {key, std::move(points)};
 }
 

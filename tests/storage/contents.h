@@ -15,7 +15,7 @@
 namespace robustnn {
 
 // What a store should hold, in the plainest form.
-struct Contents {
+struct StoreModel {
   struct Collection {
     std::string name;
     std::string settings;
@@ -29,23 +29,28 @@ struct Contents {
   // As Follower::Apply. Throws if the change's collection does not exist.
   size_t Apply(const Change& change);
 
-  bool operator==(const Contents&) const = default;
+  bool operator==(const StoreModel&) const = default;
 
   std::map<CollectionKey, Collection> collections;
   std::map<std::string, std::string> aliases;
 };
 
-void PrintTo(const Contents& contents, std::ostream* out);
+void PrintTo(const StoreModel& contents, std::ostream* out);
 
 struct RecordingFollower : Follower {
   size_t Apply(Change change) override;
   void Lose(CollectionKey key, const absl::Status& cause) override { lost[key] = cause; }
+  void StartOver() override {
+    contents = {};
+    ++reloads;
+  }
 
-  Contents contents;
+  StoreModel contents;
   std::map<CollectionKey, absl::Status> lost;
   // The size of each upsert.
   std::vector<size_t> batches;
   size_t replaced = 0;
+  size_t reloads = 0;
 };
 
 // Points with the ids "first" to "first + count - 1", whose vectors are bytes of `fill`.
@@ -57,7 +62,7 @@ class RandomChanges {
   explicit RandomChanges(uint64_t seed) : random_(seed) {}
 
   // One that `contents` can take.
-  Change Next(const Contents& contents);
+  Change Next(const StoreModel& contents);
 
  private:
   size_t Below(size_t limit) { return random_() % limit; }

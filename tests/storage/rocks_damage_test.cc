@@ -202,7 +202,7 @@ TEST_F(RocksDamage, AManifestThatLacksACollectionLosesIt) {
 TEST_F(RocksDamage, ADamagedTableLosesOnlyItsCollection) {
   const fs::path table = MakeTables();
   const Files intact = Read();
-  const Contents stored = model_;
+  const StoreModel stored = model_;
   const size_t size = intact.at(table).size();
   std::vector<Files> damaged(4, intact);
   damaged[0][table][size / 2] ^= 1;

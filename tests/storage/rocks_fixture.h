@@ -4,30 +4,15 @@
 #include <gmock/gmock.h>
 #include <rocksdb/env.h>
 
-#include <chrono>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
-#include <thread>
 
 #include "core/storage/rocks_store.h"
 #include "tests/storage/faulty_disk.h"
 #include "tests/storage/store_contract.h"
 
 namespace robustnn {
-
-MATCHER_P2(FailsWith, code, words, "") { return arg.code() == code && arg.message().find(words) != std::string::npos; }
-
-// Polls for up to a minute.
-inline bool Eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return true;
-}
 
 // Cuts short the second for which RocksDB sleeps after a failed flush or compaction.
 struct ImpatientEnv : rocksdb::EnvWrapper {

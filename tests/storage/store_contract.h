@@ -1,11 +1,15 @@
 #ifndef ROBUSTNN_TESTS_STORAGE_STORE_CONTRACT_H_
 #define ROBUSTNN_TESTS_STORAGE_STORE_CONTRACT_H_
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <string>
+#include <thread>
 
 #include "absl/status/statusor.h"
 #include "core/storage/store.h"
@@ -14,6 +18,18 @@
 #define ASSERT_OK(expression) ASSERT_EQ(expression, absl::OkStatus())
 
 namespace robustnn {
+
+MATCHER_P2(FailsWith, code, words, "") { return arg.code() == code && arg.message().find(words) != std::string::npos; }
+
+// Polls for up to a minute.
+inline bool Eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return true;
+}
 
 // A store in a folder of the test's own, its follower, and what the follower should hold.
 class StoreTest : public testing::Test {
@@ -31,7 +47,7 @@ class StoreTest : public testing::Test {
   absl::Status Commit(const Change& change);
 
   std::filesystem::path scratch_;
-  Contents model_;
+  StoreModel model_;
   RecordingFollower follower_;
   std::unique_ptr<Store> store_;
 };

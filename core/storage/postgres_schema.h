@@ -1,0 +1,29 @@
+#ifndef ROBUSTNN_CORE_STORAGE_POSTGRES_SCHEMA_H_
+#define ROBUSTNN_CORE_STORAGE_POSTGRES_SCHEMA_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "core/storage/postgres_connection.h"
+
+// The tables, all in the schema `robustnn`:
+//   head         one row: the schema's version, and the position and token of the last change
+//   log          the recent changes, each with its own token and that of the one before
+//   collections, tunings, aliases, points
+//                the state after the last change
+//   dropped      the collections whose points have yet to be deleted
+// A writer locks `head` first and moves it in the same transaction, so positions have no gaps and become
+// visible in order. Unsigned numbers are stored as the `bigint` with the same bits.
+namespace robustnn {
+
+// Opens a new session, and creates the tables if the database has none.
+absl::Status OpenWithSchema(PostgresConnection& connection);
+
+// FAILED_PRECONDITION if it is newer than this server's.
+absl::Status CheckSchemaVersion(uint64_t version);
+
+uint64_t NewLogToken();
+
+}  // namespace robustnn
+
+#endif  // ROBUSTNN_CORE_STORAGE_POSTGRES_SCHEMA_H_
