@@ -30,6 +30,7 @@ endfunction()
 robustnn_proto_library(robustnn_proto
   ROOT ${CMAKE_CURRENT_SOURCE_DIR}
   MESSAGES
+    robustnn/v1/cluster.proto
     robustnn/v1/collections.proto
     robustnn/v1/distance.proto
     robustnn/v1/operations.proto
@@ -37,6 +38,7 @@ robustnn_proto_library(robustnn_proto
     robustnn/v1/points.proto
     robustnn/v1/recommend.proto
     robustnn/v1/search.proto
+    robustnn/v1/shards.proto
     robustnn/v1/vectors.proto
   SERVICES robustnn/v1/service.proto)
 

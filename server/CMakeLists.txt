@@ -26,6 +26,11 @@ add_library(robustnn_server STATIC
   call_runner.cc
   caller_watch.cc
   cgroup.cc
+  cluster/handle_shards.cc
+  cluster/peers.cc
+  cluster/scatter.cc
+  cluster/sharded_collection.cc
+  cluster/wire_shards.cc
   dispatcher.cc
   flags.cc
   gates.cc

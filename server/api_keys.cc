@@ -60,6 +60,7 @@ absl::Status ApiKeys::Add(std::string_view source, std::string_view lines, Acces
                             [&](const Key& other) { return other.digest == digest && other.access != access; })) {
       return Invalid("line {} of {} is both a read-write and a read-only key; use different keys", number, source);
     }
+    if (std::ranges::all_of(keys_, [&](const Key& other) { return other.access < access; })) own_ = std::string(key);
     keys_.push_back({digest, access});
   }
   if (keys_.size() == before) return Invalid("{} is set but holds no key; give it one, or leave it out", source);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +20,7 @@ struct KeyFiles {
   std::filesystem::path read_only;
 };
 
-// The keys that callers may present. It holds only their digests, and no message quotes a key.
+// The keys that callers may present. It compares only their digests, and no message quotes a key.
 // Thread-safe once filled.
 class ApiKeys {
  public:
@@ -31,6 +32,9 @@ class ApiKeys {
 
   // With no keys, everyone may do everything.
   bool empty() const { return keys_.empty(); }
+
+  // What this server presents to its peers: its first read-write key or, with none, its first key.
+  const std::string& own() const { return own_; }
 
   // `authorization` is the header's value, empty if there is none. UNAUTHENTICATED or PERMISSION_DENIED.
   absl::Status Check(std::string_view authorization, Access wanted) const;
@@ -48,6 +52,7 @@ class ApiKeys {
   absl::Status AddVariable(const char* name, Access access);
 
   std::vector<Key> keys_;
+  std::string own_;
 };
 
 }  // namespace robustnn::server

@@ -19,6 +19,8 @@ class CallerWatch {
   // most once every kPollInterval, and never for a call shorter than that.
   CallerWatch(std::chrono::system_clock::time_point deadline, std::function<bool()> hung_up);
 
+  std::chrono::system_clock::time_point deadline() const { return deadline_; }
+
   // Usually costs one reading of the clock. Once true, it stays true.
   bool GaveUp();
 

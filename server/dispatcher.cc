@@ -26,12 +26,12 @@ absl::Status Dispatcher::Serve(const Method& method, std::string_view authorizat
     ASSIGN_OR_RETURN(Pass pass, Admit(method, exchange, cancellation));
     // Not every write polls, so this is the last chance to skip one that nobody waits for.
     if (cancellation.Requested()) return absl::CancelledError();
-    return method.serve({backend_, cancellation, pass}, exchange);
+    return method.serve({backend_, cancellation, pass, caller.deadline()}, method.access, exchange);
   });
 }
 
 absl::StatusOr<Pass> Dispatcher::Admit(const Method& method, Exchange& exchange, const Cancellation& cancellation) {
-  AdmissionGate& gate = gates_.*method.gate;
+  AdmissionGate& gate = gates_.*method.GateOn(backend_);
   const size_t bytes = exchange.request_bytes();
   const size_t copies = bytes * (method.gate == &Gates::writes ? kWriteCopies : kReadCopies);
   const size_t most = gate.limits().working_bytes;

@@ -8,6 +8,9 @@
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "fmt/core.h"
 #include "server/available_cpus.h"
 #include "server/available_memory.h"
@@ -20,6 +23,7 @@ constexpr int kUsageError = 2;
 constexpr int kMostThreads = 1024;
 // Each waiting call holds a thread.
 constexpr int kLongestQueue = 10'000;
+constexpr uint32_t kMostShards = 1024;
 // Far beyond any machine. A negative size reads as more.
 constexpr size_t kLargestAllowance = size_t{1} << 56;
 
@@ -98,6 +102,64 @@ void AddSecurity(CLI::App& app, Flags& flags) {
   AddPath(app, "--tls-client-ca", "FILE", flags.tls.client_authorities,
           "Require client certificates signed by one of these PEM certificates.")
       ->needs(certificate);
+  AddPath(app, "--peer-ca", "FILE", flags.tls.peer_authorities,
+          "Trust other nodes' certificates signed by one of these, in place of the system's authorities.")
+      ->needs(certificate);
+  app.add_option("--peer-name", flags.peer_name, "The name in other nodes' certificates; by default, their address.")
+      ->type_name("NAME")
+      ->needs(certificate);
+}
+
+void AddCluster(CLI::App& app, Flags& flags) {
+  app.add_option("--store", flags.store, "Keep collections in PostgreSQL, with other nodes: postgresql://...")
+      ->envname("ROBUSTNN_STORE")
+      ->type_name("URL");
+  app.add_option("--shard")->description("Hold only shard I, from 0, of N. Needs --store.")->type_name("I/N");
+  app.add_option("--shard-addresses")
+      ->description("A gRPC target for each of the N shards, in order. Join the targets of replicas with '+'.")
+      ->type_name("A,B,...");
+}
+
+Shard ParseShard(const std::string& text) {
+  const std::vector<std::string> parts = absl::StrSplit(text, '/');
+  Shard shard;
+  if (parts.size() == 2 && absl::SimpleAtoi(parts[0], &shard.index) && absl::SimpleAtoi(parts[1], &shard.count) &&
+      shard.index < shard.count && shard.count <= kMostShards) {
+    return shard;
+  }
+  throw CLI::ValidationError(
+      "--shard",
+      fmt::format("it is '{}', but must be I/N, with N from 1 to {} and I from 0 to N-1", text, kMostShards));
+}
+
+std::vector<std::vector<std::string>> ParseAddresses(const std::string& text) {
+  std::vector<std::vector<std::string>> shards;
+  for (const absl::string_view replicas : absl::StrSplit(text, ',')) {
+    std::vector<std::string> targets = absl::StrSplit(replicas, '+');
+    for (std::string& target : targets) {
+      absl::StripAsciiWhitespace(&target);
+      if (target.empty()) throw CLI::ValidationError("--shard-addresses", "one of them is empty");
+    }
+    shards.push_back(std::move(targets));
+  }
+  return shards;
+}
+
+void SettleCluster(const CLI::App& app, Flags& flags) {
+  if (app.count("--store") > 0 && flags.store.empty()) throw CLI::ValidationError("--store", "the URL is empty");
+  for (const char* flag : {"--shard", "--shard-addresses"}) {
+    if (app.count(flag) > 0 && flags.store.empty()) throw CLI::ValidationError(flag, "it needs --store");
+  }
+  if (app.count("--shard") > 0) flags.shard = ParseShard(app["--shard"]->as<std::string>());
+  if (app.count("--shard-addresses") > 0) {
+    flags.shard_addresses = ParseAddresses(app["--shard-addresses"]->as<std::string>());
+  }
+  const size_t given = flags.shard_addresses.size();
+  if (std::max<size_t>(given, 1) == flags.shard.count) return;
+  throw CLI::ValidationError("--shard-addresses",
+                             fmt::format("it names {} shards, but --shard says there are {}; give a target for each, "
+                                         "this node's own included",
+                                         given, flags.shard.count));
 }
 
 }  // namespace
@@ -124,6 +186,7 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
       ->type_name("NAME")
       ->delimiter(',');
   AddStorage(app, flags);
+  AddCluster(app, flags);
   AddResources(app, flags);
   AddSecurity(app, flags);
   std::string log_level = "info";
@@ -136,6 +199,7 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
     if (metrics != "off") flags.metrics_listen = ResolveFlag("--metrics-listen", metrics);
     if (http != "off") flags.http_listen = ResolveFlag("--http-listen", http);
     SettleStorage(app, flags);
+    SettleCluster(app, flags);
     SettleResources(app, flags);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/records/shard.h"
 #include "server/api_keys.h"
 #include "server/listen_address.h"
 #include "server/tls.h"
@@ -27,6 +28,14 @@ struct Flags {
   std::filesystem::path data_dir;
   // Empty when there are no snapshots.
   std::filesystem::path snapshot_dir;
+
+  // The URL of a shared store, which may hold a password. Empty if the server has its own.
+  std::string store;
+  Shard shard;
+  // The gRPC targets of each shard. Empty if there is only one.
+  std::vector<std::vector<std::string>> shard_addresses;
+  // Empty to expect each target's own name in its certificate.
+  std::string peer_name;
 
   size_t threads = 1;
   size_t max_queue = 0;

@@ -20,7 +20,7 @@ struct Gates {
   // Refuses all but inspections from now on. Returns whether the calls already accepted finished in time.
   bool Drain(std::chrono::milliseconds patience);
 
-  // Calls that never block, and so are answered under any load.
+  // Calls that never block, and so are answered while the queues are full.
   AdmissionGate inspections;
   // Calls that keep a processor busy.
   AdmissionGate reads;
@@ -28,6 +28,11 @@ struct Gates {
   AdmissionGate writes;
   // Calls that may take minutes.
   AdmissionGate jobs;
+  // In a cluster, reads that wait for other shards. Were they to hold the places of reads, two nodes could each
+  // wait for the other.
+  AdmissionGate relays;
+  // Likewise apart, what the writes and jobs of other nodes ask of this one.
+  AdmissionGate shard_changes;
   // A place for each open stream. Its messages pass another gate, one by one.
   AdmissionGate streams;
 };

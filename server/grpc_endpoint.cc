@@ -10,6 +10,7 @@
 #include "fmt/core.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/impl/server_initializer.h"
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
@@ -28,6 +29,10 @@ constexpr int kSpareThreads = 64;
 constexpr std::chrono::seconds kFlushTime(1);
 // Finds clients that vanished, whose streams would keep their places.
 constexpr std::chrono::milliseconds kKeepalive = std::chrono::minutes(1);
+// Clients and peers ping to find a server that hangs.
+constexpr std::chrono::milliseconds kShortestPingInterval(500);
+// A gRPC client looks a name up again only when a connection ends, and would never find a new replica.
+constexpr std::chrono::milliseconds kClusterConnectionAge = std::chrono::minutes(5);
 
 // gRPC's health service says SERVING from the moment that it exists, and cannot be told otherwise until
 // the server has started. This holds back the calls that arrive in between.
@@ -42,6 +47,27 @@ class HoldCalls final : public ServerInterceptorFactoryInterface {
 
  private:
   const std::shared_future<void> until_;
+};
+
+// A builder that sees a callback method leaves all polling to the callback threads, and in gRPC 1.51 those sleep
+// for 100 ms after each second without such a call, which stalls every other. It does not see those of a plugin.
+class RegisterLate final : public grpc::ServerBuilderOption, public grpc::ServerBuilderPlugin {
+ public:
+  explicit RegisterLate(std::shared_ptr<grpc::Service> service) : service_(std::move(service)) {}
+
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    plugins->push_back(std::make_unique<RegisterLate>(service_));
+  }
+  void InitServer(grpc::ServerInitializer* server) override { server->RegisterService(service_); }
+  bool has_sync_methods() const override { return true; }
+  std::string name() override { return "robustnn"; }
+
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void Finish(grpc::ServerInitializer* /*server*/) override {}
+  void ChangeArguments(const std::string& /*name*/, void* /*value*/) override {}
+
+ private:
+  const std::shared_ptr<grpc::Service> service_;
 };
 
 void HoldCallsUntil(std::future<void> until, grpc::ServerBuilder& builder) {
@@ -62,6 +88,14 @@ void BoundResources(const Dispatcher& dispatcher, size_t transport_bytes, grpc::
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(kKeepalive.count()));
 }
 
+void KeepConnections(const Backend& backend, grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             static_cast<int>(kShortestPingInterval.count()));
+  if (backend.peers == nullptr) return;
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, static_cast<int>(kClusterConnectionAge.count()));
+}
+
 // gRPC would inflate a message up to a thousandfold before checking its size, or its sender's key.
 void RefuseCompression(grpc::ServerBuilder& builder) {
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
@@ -78,10 +112,11 @@ absl::StatusOr<std::unique_ptr<GrpcEndpoint>> GrpcEndpoint::Start(const Options&
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  auto service = std::make_unique<GrpcService>(dispatcher);
+  auto service = std::make_shared<GrpcService>(dispatcher);
   grpc::ServerBuilder builder;
-  builder.RegisterService(service.get());
+  builder.SetOption(std::make_unique<RegisterLate>(service));
   BoundResources(dispatcher, options.transport_bytes, builder);
+  KeepConnections(dispatcher.backend(), builder);
   RefuseCompression(builder);
   std::promise<void> health_is_set;
   HoldCallsUntil(health_is_set.get_future(), builder);
@@ -100,7 +135,7 @@ absl::StatusOr<std::unique_ptr<GrpcEndpoint>> GrpcEndpoint::Start(const Options&
   return endpoint;
 }
 
-GrpcEndpoint::GrpcEndpoint(ListenAddress address, std::unique_ptr<GrpcService> service,
+GrpcEndpoint::GrpcEndpoint(ListenAddress address, std::shared_ptr<GrpcService> service,
                            std::unique_ptr<grpc::Server> server)
     : address_(std::move(address)), service_(std::move(service)), server_(std::move(server)) {}
 

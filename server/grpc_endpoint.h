@@ -42,10 +42,10 @@ class GrpcEndpoint {
   void ReportReady(bool ready);
 
  private:
-  GrpcEndpoint(ListenAddress address, std::unique_ptr<GrpcService> service, std::unique_ptr<grpc::Server> server);
+  GrpcEndpoint(ListenAddress address, std::shared_ptr<GrpcService> service, std::unique_ptr<grpc::Server> server);
 
   const ListenAddress address_;
-  const std::unique_ptr<GrpcService> service_;
+  const std::shared_ptr<GrpcService> service_;
   const std::unique_ptr<grpc::Server> server_;
 };
 

@@ -86,7 +86,9 @@ GrpcService::GrpcService(Dispatcher& dispatcher) {
     AddMethod(new grpc::internal::RpcServiceMethod(
         paths_.back().c_str(), streams ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
         streams ? NewStreamHandler(dispatcher, method) : NewUnaryHandler(dispatcher, method)));
-    if (!method.may_block()) MarkMethodRawCallback(descriptor.index(), NewCallbackHandler(dispatcher, method));
+    if (method.GateOn(dispatcher.backend()) == &Gates::inspections) {
+      MarkMethodRawCallback(descriptor.index(), NewCallbackHandler(dispatcher, method));
+    }
   }
 }
 

@@ -3,16 +3,18 @@
 #include <string>
 
 #include "core/runtime/status_macros.h"
+#include "server/cluster/peers.h"
+#include "server/cluster/sharded_collection.h"
 #include "server/handlers.h"
 #include "server/wire_collections.h"
 
 namespace robustnn::server {
 namespace {
 
-absl::Status Describe(const Catalog& catalog, const std::string& name, v1::Collection& out) {
-  ASSIGN_OR_RETURN(const CollectionInfo info, catalog.Describe(name));
+absl::Status Describe(const Call& call, const std::string& name, v1::Collection& out) {
+  ASSIGN_OR_RETURN(const CollectionInfo info, call.catalog.Describe(name));
   WriteCollection(info, out);
-  return absl::OkStatus();
+  return call.scatter != nullptr ? AddOtherShards(call, {&out}) : absl::OkStatus();
 }
 
 void WriteSnapshot(const SnapshotInfo& info, v1::Snapshot& out) {
@@ -52,14 +54,16 @@ absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request
 
 absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& request,
                     v1::DescribeCollectionResponse& response) {
-  return Describe(call.catalog, request.collection(), *response.mutable_collection());
+  return Describe(call, request.collection(), *response.mutable_collection());
 }
 
 absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*request*/,
                     v1::ListCollectionsResponse& response) {
   RETURN_IF_ERROR(call.catalog.CheckReady());
   for (const CollectionInfo& info : call.catalog.List()) WriteCollection(info, *response.add_collections());
-  return absl::OkStatus();
+  if (call.scatter == nullptr) return absl::OkStatus();
+  auto& collections = *response.mutable_collections();
+  return AddOtherShards(call, {collections.pointer_begin(), collections.pointer_end()});
 }
 
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
@@ -74,6 +78,10 @@ absl::Status Handle(const Call& call, const v1::UpdateAliasesRequest& request,
 }
 
 absl::Status Handle(const Call& call, const v1::CreateSnapshotRequest& request, v1::CreateSnapshotResponse& response) {
+  if (call.scatter != nullptr) {
+    return absl::FailedPreconditionError(
+        "a snapshot would hold only this node's shard; back up the database, or export the collection");
+  }
   ASSIGN_OR_RETURN(const SnapshotInfo info,
                    call.snapshots.Create(request.collection(), request.snapshot(), call.cancellation));
   WriteSnapshot(info, *response.mutable_snapshot());
@@ -97,7 +105,9 @@ absl::Status Handle(const Call& call, const v1::RestoreSnapshotRequest& request,
                     v1::RestoreSnapshotResponse& response) {
   RETURN_IF_ERROR(
       call.snapshots.Restore(request.snapshot(), request.collection(), request.replace(), call.cancellation));
-  return Describe(call.catalog, request.collection(), *response.mutable_collection());
+  // It is restored, whichever shards can say so.
+  if (call.scatter != nullptr) call.scatter->ReadOwnWrite();
+  return Describe(call, request.collection(), *response.mutable_collection());
 }
 
 absl::Status Handle(const Call& call, const v1::DescribeServerRequest& /*request*/,
@@ -109,6 +119,10 @@ absl::Status Handle(const Call& call, const v1::DescribeServerRequest& /*request
   const MemoryUse memory = call.catalog.memory();
   response.set_memory_budget_bytes(memory.budget_bytes);
   response.set_memory_needed_bytes(memory.needed_bytes);
+  if (call.peers != nullptr) {
+    response.set_shard(call.peers->shard().index);
+    response.set_shards(call.peers->shard().count);
+  }
   return absl::OkStatus();
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "server/cluster/sharded_collection.h"
 #include "server/handlers.h"
 #include "server/wire_payload.h"
 #include "server/wire_points.h"
@@ -22,10 +23,6 @@ size_t WidenedBytes(VectorsView sent, const CollectionSettings& settings) {
   return widened ? sent.count * RowBytes(settings) : 0;
 }
 
-ReadOptions ReadOptionsOf(const v1::ReadOptions& options) {
-  return {.vectors = !options.omit_vectors(), .payloads = !options.omit_payloads()};
-}
-
 template <typename Response>
 PointWriter WriterOf(const v1::ReadOptions& options, Response& response) {
   return options.packed() ? PointWriter(*response.mutable_packed(), !options.omit_payloads())
@@ -39,6 +36,7 @@ absl::StatusOr<size_t> Delete(const Call& call, const v1::DeleteRequest& request
   }
   if (!request.ids().empty()) return Invalid("ids and filter are both set; use one of them");
   ASSIGN_OR_RETURN(const Filter filter, ReadFilter(request.filter()));
+  if (call.scatter != nullptr) return DeleteFromShards(*call.scatter, request);
   return collection.DeleteMatching(filter, call.cancellation);
 }
 
@@ -79,7 +77,9 @@ absl::Status Handle(const Call& call, const v1::GetRequest& request, v1::GetResp
   const std::vector<std::string> ids(request.ids().begin(), request.ids().end());
   const size_t vector_bytes = read.vectors ? ids.size() * RowBytes(collection->settings()) : 0;
   RETURN_IF_ERROR(call.pass.Take(std::min(vector_bytes, limits::kMessageBytes)));
-  ASSIGN_OR_RETURN(FoundPoints found, collection->Get(ids, read));
+  ASSIGN_OR_RETURN(FoundPoints found, call.scatter != nullptr
+                                          ? ShardedCollection(call, request.collection(), *collection).Get(ids, read)
+                                          : collection->Get(ids, read));
   RETURN_IF_ERROR(WriterOf(request.options(), response).Write(found.points, call.pass));
   for (std::string& id : found.missing) response.add_missing(std::move(id));
   return absl::OkStatus();
@@ -88,17 +88,20 @@ absl::Status Handle(const Call& call, const v1::GetRequest& request, v1::GetResp
 absl::Status Handle(const Call& call, const v1::CountRequest& request, v1::CountResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
   ASSIGN_OR_RETURN(const auto filter, FilterOf(request));
-  ASSIGN_OR_RETURN(const size_t count, collection->Count(filter, call.cancellation));
+  ASSIGN_OR_RETURN(const size_t count, call.scatter != nullptr
+                                           ? ShardedCollection(call, request.collection(), *collection).Count(request)
+                                           : collection->Count(filter, call.cancellation));
   response.set_count(count);
   return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::ScrollRequest& request, v1::ScrollResponse& response) {
   ASSIGN_OR_RETURN(const auto collection, call.catalog.Find(request.collection()));
-  ScrollOptions options{.after = request.after(), .read = ReadOptionsOf(request.options())};
-  ASSIGN_OR_RETURN(options.filter, FilterOf(request));
-  if (request.has_limit()) options.limit = request.limit();
-  ASSIGN_OR_RETURN(const Page page, collection->Scroll(options, call.cancellation));
+  ASSIGN_OR_RETURN(const ScrollOptions options, ScrollOptionsOf(request));
+  ASSIGN_OR_RETURN(const Page page,
+                   call.scatter != nullptr
+                       ? ShardedCollection(call, request.collection(), *collection).Scroll(request, options)
+                       : collection->Scroll(options, call.cancellation));
   PointWriter writer = WriterOf(request.options(), response);
   absl::Status status = writer.Write(page.points, call.pass);
   if (!status.ok() && writer.written() == 0) return status;

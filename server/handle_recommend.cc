@@ -7,6 +7,7 @@
 
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "server/cluster/sharded_collection.h"
 #include "server/handlers.h"
 #include "server/wire_distance.h"
 #include "server/wire_payload.h"
@@ -41,9 +42,15 @@ absl::StatusOr<Results> Answer(const Call& call, const Request& request, std::sp
     return call.pass.Take(users * options.limit * kItemBytes);
   };
   RETURN_IF_ERROR(admit(std::max<size_t>(ids.size(), 1)));
-  if (!ids.empty()) return collection->RecommendByIds(ids, options, call.cancellation);
+  const auto ask_shards = [&](VectorsView visitors) {
+    return ShardedCollection(call, request.collection(), *collection)
+        .Recommend(visitors, ids, options, request.options());
+  };
+  if (!ids.empty())
+    return call.scatter != nullptr ? ask_shards({}) : collection->RecommendByIds(ids, options, call.cancellation);
   ASSIGN_OR_RETURN(const WireVectors visitors, read_visitors(collection->schema()));
   RETURN_IF_ERROR(admit(visitors.view().count));
+  if (call.scatter != nullptr) return ask_shards(visitors.view());
   return collection->Recommend(visitors.view(), options, call.cancellation);
 }
 

@@ -1,6 +1,5 @@
 // The methods of search.proto.
 
-#include <algorithm>
 #include <span>
 #include <string>
 #include <utility>
@@ -8,6 +7,7 @@
 
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "server/cluster/sharded_collection.h"
 #include "server/handlers.h"
 #include "server/wire_search.h"
 #include "server/wire_vectors.h"
@@ -17,26 +17,25 @@ namespace {
 
 using Results = std::vector<SearchResult>;
 
-// One result, in the engine and then in the reply.
-constexpr size_t kResultBytes = 256;
-
 // What a search call has settled before it turns to its queries.
 struct Searching {
   const Call& call;
   std::shared_ptr<Collection> collection;
   SearchOptions options;
+  // As the request has them, for other shards.
+  const std::string& name;
+  const v1::SearchOptions& wire_options;
 
-  // Capped at what the engine allows, so that it is the one to refuse more.
   absl::Status TakeRoom(size_t queries) const {
-    const size_t results = std::min(queries * std::min<size_t>(options.limit, limits::kLimit), limits::kBatchResults);
-    const size_t explained =
-        options.explain ? std::min(results * collection->settings().dimension, limits::kExplainedCoordinates) : 0;
-    return call.pass.Take(results * kResultBytes + explained * sizeof(DroppedCoordinate));
+    return TakeRoomForResults(queries, options, collection->settings().dimension, call.pass);
   }
 
   absl::StatusOr<Results> Near(const absl::StatusOr<WireVectors>& queries) const {
     RETURN_IF_ERROR(queries.status());
     RETURN_IF_ERROR(TakeRoom(queries->view().count));
+    if (call.scatter != nullptr) {
+      return ShardedCollection(call, name, *collection).Search(queries->view(), {}, options, wire_options);
+    }
     return collection->Search(queries->view(), options, call.cancellation);
   }
 
@@ -44,6 +43,8 @@ struct Searching {
     RETURN_IF_ERROR(TakeRoom(ids.size()));
     // The engine gathers their vectors.
     RETURN_IF_ERROR(call.pass.Take(ids.size() * collection->settings().dimension * sizeof(float)));
+    if (call.scatter != nullptr)
+      return ShardedCollection(call, name, *collection).Search({}, ids, options, wire_options);
     return collection->SearchByIds(ids, options, call.cancellation);
   }
 
@@ -58,7 +59,7 @@ template <typename Request>
 absl::StatusOr<Searching> Prepare(const Call& call, const Request& request) {
   ASSIGN_OR_RETURN(auto collection, call.catalog.Find(request.collection()));
   ASSIGN_OR_RETURN(SearchOptions options, ReadSearchOptions(request.options()));
-  return Searching{call, std::move(collection), std::move(options)};
+  return Searching{call, std::move(collection), std::move(options), request.collection(), request.options()};
 }
 
 template <typename Request>
@@ -101,6 +102,7 @@ absl::Status Handle(const Call& call, const v1::SearchBatchRequest& request, v1:
 absl::Status Handle(const Call& call, const v1::TuneRequest& request, v1::TuneResponse& response) {
   ASSIGN_OR_RETURN(const Searching searching, Prepare(call, request));
   ASSIGN_OR_RETURN(const WireVectors queries, QueriesOf(request, searching));
+  if (call.scatter != nullptr) return TuneShards(*call.scatter, request, response);
   ASSIGN_OR_RETURN(const auto segments,
                    searching.collection->Tune(queries.view(), searching.options, call.cancellation));
   WriteTuning(segments, response);

@@ -1,6 +1,7 @@
 #ifndef ROBUSTNN_SERVER_HANDLERS_H_
 #define ROBUSTNN_SERVER_HANDLERS_H_
 
+#include <chrono>
 #include <cstddef>
 
 #include "absl/status/status.h"
@@ -13,11 +14,15 @@
 #include "robustnn/v1/points.pb.h"
 #include "robustnn/v1/recommend.pb.h"
 #include "robustnn/v1/search.pb.h"
+#include "robustnn/v1/shards.pb.h"
 #include "server/admission_gate.h"
 
 // What each method of service.proto does, apart from any transport: read the request, call the
 // engine, write the reply. All are thread-safe.
 namespace robustnn::server {
+
+class Peers;
+class Scatter;
 
 // A write's bytes are held as parsed, as the engine's batch, and twice on their way through the store.
 inline constexpr size_t kWriteCopies = 4;
@@ -28,6 +33,8 @@ struct Backend {
   const Snapshots& snapshots;
   bool durable = false;
   size_t message_bytes = limits::kMessageBytes;
+  // Null for a server with its own store.
+  Peers* peers = nullptr;
 };
 
 // What a handler works with during one call.
@@ -35,6 +42,9 @@ struct Call : Backend {
   const Cancellation& cancellation;
   // It covers the request. A handler takes more for whatever is larger than that foretells.
   Pass& pass;
+  std::chrono::system_clock::time_point deadline;
+  // Null unless the answer must come from several shards.
+  Scatter* scatter = nullptr;
 };
 
 absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request,
@@ -64,6 +74,9 @@ absl::Status Handle(const Call& call, const v1::ListSnapshotsRequest& request, v
 absl::Status Handle(const Call& call, const v1::DeleteSnapshotRequest& request, v1::DeleteSnapshotResponse& response);
 absl::Status Handle(const Call& call, const v1::RestoreSnapshotRequest& request, v1::RestoreSnapshotResponse& response);
 absl::Status Handle(const Call& call, const v1::DescribeServerRequest& request, v1::DescribeServerResponse& response);
+
+absl::Status Handle(const Call& call, const v1::AskShardRequest& request, v1::AskShardResponse& response);
+absl::Status Handle(const Call& call, const v1::ChangeShardRequest& request, v1::ChangeShardResponse& response);
 
 }  // namespace robustnn::server
 

@@ -15,10 +15,12 @@
 #include "core/collection/snapshots.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "core/storage/postgres_store.h"
 #include "core/storage/rocks_store.h"
 #include "grpc/grpc.h"
 #include "prometheus/registry.h"
 #include "server/api_keys.h"
+#include "server/cluster/peers.h"
 #include "server/dispatcher.h"
 #include "server/flags.h"
 #include "server/gates.h"
@@ -38,6 +40,7 @@ namespace {
 
 // Well inside the ten seconds that Docker allows before SIGKILL.
 constexpr std::chrono::seconds kDrainTime(5);
+constexpr std::chrono::milliseconds kHealthPoll(100);
 
 void Warn(const std::string& message) { spdlog::warn(Printable(message)); }
 
@@ -58,17 +61,33 @@ absl::Status CheckExposure(const ListenAddress& listen, const Flags& flags, cons
   return absl::OkStatus();
 }
 
-// It still has to be loaded, unless it keeps nothing on disk.
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Flags& flags, const MemoryPlan& plan) {
+  RocksStoreOptions local{.memory_bytes = plan.store, .warn = Warn};
+  // A copy has a folder of its own, so that adding --store cannot overwrite a server's only data.
+  if (!flags.data_dir.empty()) local.folder = flags.data_dir / (flags.store.empty() ? "store" : "replica");
+  if (flags.store.empty()) return OpenRocksStore(local);
+  return OpenPostgresStore({.url = flags.store, .shard = flags.shard, .local = local});
+}
+
+// It still has to be loaded, unless it has no store.
 absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog(const Flags& flags, const MemoryPlan& plan) {
   EngineOptions options{.threads = flags.threads,
                         .memory_bytes = plan.engine,
                         .recall_check_share = flags.recall_check_share,
                         .warn = Warn};
-  if (flags.data_dir.empty()) return std::make_unique<Catalog>(options);
-  options.index_folder = flags.data_dir / "indexes";
-  ASSIGN_OR_RETURN(auto store,
-                   OpenRocksStore({.folder = flags.data_dir / "store", .memory_bytes = plan.store, .warn = Warn}));
+  if (flags.data_dir.empty() && flags.store.empty()) return std::make_unique<Catalog>(options);
+  if (!flags.data_dir.empty()) options.index_folder = flags.data_dir / "indexes";
+  ASSIGN_OR_RETURN(auto store, OpenStore(flags, plan));
   return std::make_unique<Catalog>(options, std::move(store));
+}
+
+// Null for a server with its own store.
+std::unique_ptr<Peers> MeetPeers(const Flags& flags, const TlsPem& tls, const ApiKeys& keys, Gates& gates,
+                                 prometheus::Registry& registry) {
+  if (flags.store.empty()) return nullptr;
+  return std::make_unique<Peers>(
+      PeerOptions{flags.shard, flags.shard_addresses, PeerCredentials(tls), flags.peer_name, keys.own()}, gates.reads,
+      registry);
 }
 
 void LogSettings(const Flags& flags, const MemoryPlan& plan) {
@@ -76,6 +95,7 @@ void LogSettings(const Flags& flags, const MemoryPlan& plan) {
       "robustnn-server {} with {} --threads {} --max-queue {} --memory-budget {}M, of which collections get {}M",
       ROBUSTNN_VERSION, flags.data_dir.empty() ? "--in-memory" : "--data-dir " + flags.data_dir.string(), flags.threads,
       flags.max_queue, flags.memory_budget / kMebibyte, plan.engine / kMebibyte);
+  if (!flags.store.empty()) spdlog::info("shard {} of {}, on PostgreSQL", flags.shard.index, flags.shard.count);
 }
 
 // A signal ends the load early, and is no failure.
@@ -91,24 +111,37 @@ absl::Status BecomeReady(Catalog& catalog, GrpcEndpoint& api, const StopSignals&
   return absl::OkStatus();
 }
 
+// A node is not ready while it reloads from a shared store. Returns the signal's name.
+const char* ReportHealthUntilStopped(const Catalog& catalog, GrpcEndpoint& api, const StopSignals& stop) {
+  for (bool reported = true;;) {
+    if (const char* signal = stop.Wait(kHealthPoll)) return signal;
+    const bool ready = catalog.ready();
+    if (std::exchange(reported, ready) != ready) api.ReportReady(ready);
+  }
+}
+
 absl::Status Serve(const Flags& flags, const StopSignals& stop) {
   ASSIGN_OR_RETURN(ApiKeys keys, ApiKeys::Load(flags.keys));
   ASSIGN_OR_RETURN(const TlsPem tls, LoadTls(flags.tls));
   RETURN_IF_ERROR(CheckExposure(flags.listen, flags, keys));
   if (flags.http_listen) RETURN_IF_ERROR(CheckExposure(*flags.http_listen, flags, keys));
 
-  const MemoryPlan plan = PlanMemory(flags.memory_budget);
+  const MemoryPlan plan = PlanMemory(flags.memory_budget, flags.store.empty() ? 0 : flags.shard.count);
   ASSIGN_OR_RETURN(const auto catalog, OpenCatalog(flags, plan));
   const Snapshots snapshots(*catalog, flags.snapshot_dir);
   Gates gates(flags.threads, flags.max_queue, plan);
   const auto registry = std::make_shared<prometheus::Registry>();
-  Dispatcher dispatcher(
-      {.catalog = *catalog, .snapshots = snapshots, .durable = !flags.data_dir.empty(), .message_bytes = plan.message},
-      std::move(keys), gates, *registry);
+  const std::unique_ptr<Peers> peers = MeetPeers(flags, tls, keys, gates, *registry);
+  Dispatcher dispatcher({.catalog = *catalog,
+                         .snapshots = snapshots,
+                         .durable = !flags.data_dir.empty() || !flags.store.empty(),
+                         .message_bytes = plan.message,
+                         .peers = peers.get()},
+                        std::move(keys), gates, *registry);
 
   std::unique_ptr<MetricsEndpoint> metrics;
   if (flags.metrics_listen) {
-    const auto state = std::make_shared<StateCollector>(*catalog, gates);
+    const auto state = std::make_shared<StateCollector>(*catalog, gates, peers != nullptr);
     ASSIGN_OR_RETURN(metrics, MetricsEndpoint::Start(*flags.metrics_listen, {registry, state}));
   }
   ASSIGN_OR_RETURN(const auto api,
@@ -124,7 +157,7 @@ absl::Status Serve(const Flags& flags, const StopSignals& stop) {
   Announce("listening on " + api->address().ToString());
 
   RETURN_IF_ERROR(BecomeReady(*catalog, *api, stop));
-  spdlog::info("stopping on {}", stop.Wait());
+  spdlog::info("stopping on {}", ReportHealthUntilStopped(*catalog, *api, stop));
   api->ReportReady(false);
   if (!gates.Drain(kDrainTime)) spdlog::warn("cancelling the calls unfinished after {} s", kDrainTime.count());
   return absl::OkStatus();

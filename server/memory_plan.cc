@@ -8,7 +8,7 @@
 
 namespace robustnn::server {
 
-MemoryPlan PlanMemory(size_t allowance) {
+MemoryPlan PlanMemory(size_t allowance, size_t shards) {
   // The engine's share grows with the allowance, as the others reach sizes beyond which they gain nothing.
   const auto share = [&](size_t divisor, size_t most_mebibytes) {
     return std::min(allowance / divisor, most_mebibytes * kMebibyte);
@@ -25,7 +25,14 @@ MemoryPlan PlanMemory(size_t allowance) {
   plan.reads = share(16, 2048);
   plan.writes = share(8, 2048);
   plan.jobs = 3 * plan.message;
-  plan.engine = allowance - plan.overhead - plan.store - plan.transport - plan.reads - plan.writes - plan.jobs;
+  if (shards == 1) plan.relays = 4 * kMebibyte;
+  if (shards > 1) {
+    plan.transport += plan.queued;
+    plan.relays = plan.reads;
+    plan.shard_changes = plan.jobs;
+  }
+  plan.engine = allowance - plan.overhead - plan.store - plan.transport - plan.reads - plan.writes - plan.jobs -
+                plan.relays - plan.shard_changes;
   return plan;
 }
 

@@ -17,6 +17,8 @@ struct MemoryPlan {
   size_t reads = 0;      // What the running calls of each gate allocate.
   size_t writes = 0;
   size_t jobs = 0;
+  size_t relays = 0;
+  size_t shard_changes = 0;
   size_t engine = 0;  // The collections, and the room to merge them.
 
   // Within `transport`: the largest request, and the requests waiting at any one gate.
@@ -26,8 +28,8 @@ struct MemoryPlan {
   size_t queue_length = 0;
 };
 
-// `allowance` is at least kSmallestAllowance.
-MemoryPlan PlanMemory(size_t allowance);
+// `allowance` is at least kSmallestAllowance. `shards` is 0 for a server with its own store.
+MemoryPlan PlanMemory(size_t allowance, size_t shards = 0);
 
 // Makes glibc give back what a burst freed. Call it before starting any thread.
 void TuneAllocator(size_t threads);

@@ -17,10 +17,12 @@ struct Method {
   const google::protobuf::MethodDescriptor* descriptor = nullptr;
   Access access = Access::kWrite;
   AdmissionGate Gates::* gate = nullptr;
+  // Its gate in a cluster, if that is another.
+  AdmissionGate Gates::* cluster_gate = nullptr;
   // Parses the request, handles it and encodes the reply. For a stream, that is one message.
-  absl::Status (*serve)(const Call& call, Exchange& exchange) = nullptr;
+  absl::Status (*serve)(const Call& call, Access access, Exchange& exchange) = nullptr;
 
-  bool may_block() const { return gate != &Gates::inspections; }
+  AdmissionGate Gates::* GateOn(const Backend& backend) const;
 };
 
 // Every method, each at its descriptor's index.

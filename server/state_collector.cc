@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <fstream>
 #include <functional>
@@ -25,8 +26,8 @@ size_t ResidentBytes() {
   return resident_pages * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
-MetricFamily ServerGauge(const char* name, const char* help, size_t value) {
-  return {name, help, MetricType::Gauge, {ClientMetric{.gauge = {static_cast<double>(value)}}}};
+MetricFamily ServerGauge(const char* name, const char* help, double value) {
+  return {name, help, MetricType::Gauge, {ClientMetric{.gauge = {value}}}};
 }
 
 // `field` is a member of CollectionInfo, or a function of it. A collection for which it is unset has no series.
@@ -72,6 +73,21 @@ void AddGates(const Gates& gates, std::vector<MetricFamily>& out) {
                       jobs.waiting),
           ServerGauge("robustnn_running_jobs", "Snapshots, restores and tunings that are running.", jobs.running),
           ServerGauge("robustnn_open_streams", "Streams of writes that are open.", gates.streams.load().running),
+      });
+}
+
+void AddCluster(const StoreProgress& progress, AdmissionGate::Load relays, std::vector<MetricFamily>& out) {
+  out.insert(
+      out.end(),
+      {
+          ServerGauge("robustnn_store_position", "The position of the last change applied.", progress.position),
+          ServerGauge("robustnn_store_stale", "1 while the store is out of reach.", progress.stale ? 1 : 0),
+          ServerGauge("robustnn_replica_lag_seconds", "Time since the node last knew that it had every change.",
+                      progress.lag_seconds),
+          ServerGauge("robustnn_replica_lag_changes", "Changes known to exist and not yet applied.",
+                      std::max(progress.latest, progress.position) - progress.position),
+          ServerGauge("robustnn_relay_queue_depth", "Reads waiting for their turn to ask the shards.", relays.waiting),
+          ServerGauge("robustnn_running_relays", "Reads that are asking the shards.", relays.running),
       });
 }
 
@@ -125,6 +141,7 @@ std::vector<MetricFamily> StateCollector::Collect() const {
                   memory.needed_bytes),
   };
   AddGates(gates_, families);
+  if (shared_store_) AddCluster(catalog_.progress(), gates_.relays.load(), families);
   AddCollections(catalog_.List(), families);
   return families;
 }

@@ -15,13 +15,15 @@ namespace robustnn::server {
 class StateCollector final : public prometheus::Collectable {
  public:
   // Both must outlive the collector.
-  StateCollector(const Catalog& catalog, const Gates& gates) : catalog_(catalog), gates_(gates) {}
+  StateCollector(const Catalog& catalog, const Gates& gates, bool shared_store)
+      : catalog_(catalog), gates_(gates), shared_store_(shared_store) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
   const Catalog& catalog_;
   const Gates& gates_;
+  const bool shared_store_;
 };
 
 }  // namespace robustnn::server

@@ -1,7 +1,9 @@
 #ifndef ROBUSTNN_SERVER_STOP_SIGNALS_H_
 #define ROBUSTNN_SERVER_STOP_SIGNALS_H_
 
+#include <chrono>
 #include <csignal>
+#include <ctime>
 
 namespace robustnn::server {
 
@@ -23,10 +25,11 @@ class StopSignals {
     return sigisemptyset(&pending) == 0;
   }
 
-  // Returns the signal's name.
-  const char* Wait() const {
-    int received = 0;
-    sigwait(&signals_, &received);
+  // Returns the signal's name, or null if none came in time.
+  const char* Wait(std::chrono::milliseconds patience) const {
+    const timespec timeout{.tv_sec = patience.count() / 1000, .tv_nsec = patience.count() % 1000 * 1'000'000};
+    const int received = sigtimedwait(&signals_, nullptr, &timeout);
+    if (received < 0) return nullptr;
     return received == SIGTERM ? "SIGTERM" : "SIGINT";
   }
 

@@ -9,6 +9,7 @@
 
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
+#include "grpcpp/security/credentials.h"
 #include "grpcpp/security/server_credentials.h"
 #include "server/secret_file.h"
 #include "spdlog/spdlog.h"
@@ -52,6 +53,14 @@ absl::Status CheckPair(const TlsPem& pem) {
   return absl::OkStatus();
 }
 
+// Empty if the flag was not given.
+absl::StatusOr<std::string> ReadAuthorities(std::string_view flag, const std::filesystem::path& path) {
+  if (path.empty()) return std::string();
+  ASSIGN_OR_RETURN(std::string pem, ReadSecretFile(flag, path));
+  RETURN_IF_ERROR(FirstCertificate(flag, pem).status());
+  return pem;
+}
+
 }  // namespace
 
 absl::StatusOr<TlsPem> LoadTls(const TlsFiles& files) {
@@ -60,10 +69,8 @@ absl::StatusOr<TlsPem> LoadTls(const TlsFiles& files) {
   ASSIGN_OR_RETURN(pem.certificate, ReadSecretFile("--tls-cert", files.certificate));
   ASSIGN_OR_RETURN(pem.key, ReadSecretFile("--tls-key", files.key));
   RETURN_IF_ERROR(CheckPair(pem));
-  if (!files.client_authorities.empty()) {
-    ASSIGN_OR_RETURN(pem.client_authorities, ReadSecretFile("--tls-client-ca", files.client_authorities));
-    RETURN_IF_ERROR(FirstCertificate("--tls-client-ca", pem.client_authorities).status());
-  }
+  ASSIGN_OR_RETURN(pem.client_authorities, ReadAuthorities("--tls-client-ca", files.client_authorities));
+  ASSIGN_OR_RETURN(pem.peer_authorities, ReadAuthorities("--peer-ca", files.peer_authorities));
   return pem;
 }
 
@@ -76,6 +83,12 @@ std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const TlsPem& pem) {
     options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
   }
   return grpc::SslServerCredentials(options);
+}
+
+std::shared_ptr<grpc::ChannelCredentials> PeerCredentials(const TlsPem& pem) {
+  if (!pem.enabled()) return grpc::InsecureChannelCredentials();
+  return grpc::SslCredentials(
+      {.pem_root_certs = pem.peer_authorities, .pem_private_key = pem.key, .pem_cert_chain = pem.certificate});
 }
 
 }  // namespace robustnn::server

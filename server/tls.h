@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 
 namespace grpc {
+class ChannelCredentials;
 class ServerCredentials;
 }  // namespace grpc
 
@@ -19,6 +20,8 @@ struct TlsFiles {
   std::filesystem::path key;
   // If set, every client must present a certificate that one of these signed.
   std::filesystem::path client_authorities;
+  // Those that sign the certificates of other nodes, if not the system's.
+  std::filesystem::path peer_authorities;
 
   bool enabled() const { return !certificate.empty(); }
 };
@@ -28,6 +31,7 @@ struct TlsPem {
   std::string certificate;
   std::string key;
   std::string client_authorities;
+  std::string peer_authorities;
 
   bool enabled() const { return !certificate.empty(); }
 };
@@ -36,6 +40,9 @@ struct TlsPem {
 absl::StatusOr<TlsPem> LoadTls(const TlsFiles& files);
 
 std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const TlsPem& pem);
+
+// For calling other nodes, with this one's certificate.
+std::shared_ptr<grpc::ChannelCredentials> PeerCredentials(const TlsPem& pem);
 
 }  // namespace robustnn::server
 

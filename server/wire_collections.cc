@@ -46,14 +46,6 @@ void WriteGuarantee(const Guarantee& guarantee, v1::Guarantee& out) {
   out.set_memory_bytes(guarantee.memory_bytes);
 }
 
-void WriteRatings(const RatingSummary& ratings, v1::RatingSummary& out) {
-  out.set_count(ratings.count);
-  out.set_items(ratings.items);
-  out.set_lowest(ratings.scale.lowest);
-  out.set_highest(ratings.scale.highest);
-  out.set_default_missing_gap(ratings.scale.missing_gap);
-}
-
 }  // namespace
 
 absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& settings) {
@@ -68,6 +60,14 @@ absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& se
   if (index.has_epsilon()) read.epsilon = index.epsilon();
   read.expected_points = index.expected_points();
   return read;
+}
+
+void WriteRatings(const RatingSummary& ratings, v1::RatingSummary& out) {
+  out.set_count(ratings.count);
+  out.set_items(ratings.items);
+  out.set_lowest(ratings.scale.lowest);
+  out.set_highest(ratings.scale.highest);
+  out.set_default_missing_gap(ratings.scale.missing_gap);
 }
 
 void WriteCollection(const CollectionInfo& info, v1::Collection& out) {

@@ -11,6 +11,7 @@ namespace robustnn::server {
 
 absl::StatusOr<CollectionSettings> ReadSettings(const v1::CollectionSettings& settings);
 
+void WriteRatings(const RatingSummary& ratings, v1::RatingSummary& out);
 void WriteCollection(const CollectionInfo& info, v1::Collection& out);
 
 }  // namespace robustnn::server

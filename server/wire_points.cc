@@ -123,6 +123,17 @@ absl::StatusOr<WirePoints> ReadPoints(const v1::UpsertRequest& request, const Co
                               : ReadListedPoints(request.points(), names, pass);
 }
 
+ReadOptions ReadOptionsOf(const v1::ReadOptions& options) {
+  return {.vectors = !options.omit_vectors(), .payloads = !options.omit_payloads()};
+}
+
+absl::StatusOr<ScrollOptions> ScrollOptionsOf(const v1::ScrollRequest& request) {
+  ScrollOptions options{.after = request.after(), .read = ReadOptionsOf(request.options())};
+  ASSIGN_OR_RETURN(options.filter, FilterOf(request));
+  if (request.has_limit()) options.limit = request.limit();
+  return options;
+}
+
 absl::StatusOr<WirePoints> ReadPatches(const v1::PatchRequest& request, Pass& pass) {
   if (request.patches().empty() == request.ids().empty()) return Invalid("set either patches, or ids and ratings");
   ASSIGN_OR_RETURN(SparseRows rows, ReadSparse(request.ratings(), "ratings", pass));

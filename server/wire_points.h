@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/collection/point_reads.h"
 #include "core/distance/coordinate_names.h"
 #include "core/records/payload.h"
 #include "core/records/point_batch.h"
@@ -26,6 +27,9 @@ struct WirePoints {
 };
 
 absl::StatusOr<WirePoints> ReadPoints(const v1::UpsertRequest& request, const CoordinateNames& names, Pass& pass);
+
+ReadOptions ReadOptionsOf(const v1::ReadOptions& options);
+absl::StatusOr<ScrollOptions> ScrollOptionsOf(const v1::ScrollRequest& request);
 
 // As Collection::Patch takes them.
 absl::StatusOr<WirePoints> ReadPatches(const v1::PatchRequest& request, Pass& pass);

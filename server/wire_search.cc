@@ -1,8 +1,10 @@
 #include "server/wire_search.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
+#include "core/collection/limits.h"
 #include "core/index/plan.h"
 #include "core/runtime/status_macros.h"
 #include "server/wire_distance.h"
@@ -11,6 +13,8 @@
 namespace robustnn::server {
 namespace {
 
+// One result, in the engine and then in the reply.
+constexpr size_t kResultBytes = 256;
 // One dropped coordinate in a reply, as an object and then encoded, beside its name.
 constexpr size_t kDroppedBytes = 96;
 
@@ -65,6 +69,13 @@ absl::StatusOr<SearchOptions> ReadSearchOptions(const v1::SearchOptions& options
   if (options.has_radius()) read.radius = options.radius();
   ASSIGN_OR_RETURN(read.filter, FilterOf(options));
   return read;
+}
+
+// Capped at what the engine allows, so that it is the one to refuse more.
+absl::Status TakeRoomForResults(size_t queries, const SearchOptions& options, size_t dimension, Pass& pass) {
+  const size_t results = std::min(queries * std::min<size_t>(options.limit, limits::kLimit), limits::kBatchResults);
+  const size_t explained = options.explain ? std::min(results * dimension, limits::kExplainedCoordinates) : 0;
+  return pass.Take(results * kResultBytes + explained * sizeof(DroppedCoordinate));
 }
 
 absl::Status WriteResult(SearchResult result, const ResultExtras& extras, Pass& pass, v1::SearchResponse& out) {

@@ -16,6 +16,9 @@ namespace robustnn::server {
 
 absl::StatusOr<SearchOptions> ReadSearchOptions(const v1::SearchOptions& options);
 
+// Takes the memory for the results of a search, before it runs.
+absl::Status TakeRoomForResults(size_t queries, const SearchOptions& options, size_t dimension, Pass& pass);
+
 // What a reply says of each result beside its id and distance.
 struct ResultExtras {
   bool explanations = false;

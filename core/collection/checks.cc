@@ -92,6 +92,7 @@ absl::Status CheckOptions(const SearchOptions& options) {
     return Invalid("recall is {}; it must be above 0 and at most 1", recall);
   }
   if (options.radius) RETURN_IF_ERROR(CheckRange("radius", *options.radius, 0, kInfinity));
+  RETURN_IF_ERROR(CheckNotNegative("default_missing_gap", options.default_missing_gap.value_or(0)));
   if (options.filter) RETURN_IF_ERROR(CheckFilter(*options.filter));
   return options.effort ? CheckEffort(*options.effort) : absl::OkStatus();
 }

@@ -81,7 +81,7 @@ Collection::Collection(CollectionKey key, std::shared_ptr<SegmentList> segments,
       searcher_(schema_, engine_->workers),
       pacer_(engine_->options.tail, schema_.settings.dimension) {}
 
-absl::Status Collection::CheckOpen() const { return segments_->closed() ? CollectionDropped() : absl::OkStatus(); }
+absl::Status Collection::CheckOpen() const { return segments_->CheckOpen(); }
 
 absl::Status Collection::AwaitTurn(size_t points, const Cancellation& cancellation) {
   RETURN_IF_ERROR(CheckOpen());
@@ -125,7 +125,11 @@ absl::StatusOr<Patched> Collection::Patch(std::span<const std::string> ids, Vect
   MemoryBudget::Claim claim(engine_->budget);
   const auto decide = [&]() -> absl::StatusOr<Change> {
     RETURN_IF_ERROR(CheckNotCancelled(cancellation));
-    ASSIGN_OR_RETURN(PointBatch batch, ApplyPatches(*contents(), schema_, ids, patches, patched));
+    RETURN_IF_ERROR(CheckOpen());
+    Contents now = *contents();
+    ASSIGN_OR_RETURN(PointBatch others, store_.ReadOtherShards(key_, ids, limits::kMessageBytes));
+    if (others.size() > 0) now.segments.push_back(TailSegment(std::move(others), schema_));
+    ASSIGN_OR_RETURN(PointBatch batch, ApplyPatches(now, schema_, ids, patches, patched));
     size_t record_bytes = RecordBytes(batch.ids, batch.vectors());
     for (const EncodedPayload& payload : batch.payloads)
       record_bytes += PayloadColumn::BytesFor(DecodePayload(payload));
@@ -146,6 +150,7 @@ absl::StatusOr<size_t> Collection::DeleteMatching(const Filter& filter, const Ca
   RETURN_IF_ERROR(CheckFilter(filter));
   RETURN_IF_ERROR(CheckOpen());
   return store_.Decide([&]() -> absl::StatusOr<Change> {
+    RETURN_IF_ERROR(CheckOpen());
     std::vector<std::string> ids = MatchingIds(*contents(), filter, cancellation);
     RETURN_IF_ERROR(CheckNotCancelled(cancellation));
     return DeletePoints{key_, std::move(ids)};
@@ -184,9 +189,19 @@ absl::StatusOr<std::vector<SearchResult>> Collection::Answer(const std::shared_p
 
 absl::StatusOr<std::vector<SearchResult>> Collection::Search(VectorsView queries, const SearchOptions& options,
                                                              const Cancellation& cancellation) const {
+  return SearchWithout(queries, {}, options, cancellation);
+}
+
+absl::StatusOr<std::vector<SearchResult>> Collection::SearchWithout(VectorsView queries,
+                                                                    std::span<const std::string> hidden,
+                                                                    const SearchOptions& options,
+                                                                    const Cancellation& cancellation) const {
   RETURN_IF_ERROR(CheckSearch(queries.count, options, settings()));
   RETURN_IF_ERROR(CheckQueries(queries, settings()));
-  return Answer(contents(), queries, {}, options, cancellation);
+  if (hidden.empty()) return Answer(contents(), queries, {}, options, cancellation);
+  if (hidden.size() != queries.count) return Invalid("{} queries leave out {} ids", queries.count, hidden.size());
+  const std::shared_ptr<const Contents> now = contents();
+  return Answer(now, queries, now->Locate(hidden), options, cancellation);
 }
 
 absl::StatusOr<std::vector<SearchResult>> Collection::SearchByIds(std::span<const std::string> ids,
@@ -213,6 +228,15 @@ absl::StatusOr<std::vector<Recommendations>> Collection::RecommendByIds(std::spa
   const std::shared_ptr<const Contents> now = contents();
   ASSIGN_OR_RETURN(const PointBatch found, VectorsOf(*now, settings(), ids));
   return recommender_.Recommend(*now, found.vectors(), now->Locate(ids), options, cancellation);
+}
+
+absl::StatusOr<Ranking> Collection::Popular(const std::optional<Filter>& filter,
+                                            const Cancellation& cancellation) const {
+  if (!settings().sparse()) return Invalid("only a sparse collection has items");
+  if (filter) RETURN_IF_ERROR(CheckFilter(*filter));
+  Ranking ranking = recommender_.Popular(*contents(), filter, cancellation);
+  RETURN_IF_ERROR(CheckNotCancelled(cancellation));
+  return ranking;
 }
 
 absl::StatusOr<std::vector<TunedSegment>> Collection::Tune(VectorsView queries, const SearchOptions& options,

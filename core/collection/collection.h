@@ -40,6 +40,7 @@ class Collection {
   // For the catalogue, which owns `store` and closes `segments` before destroying it.
   Collection(CollectionKey key, std::shared_ptr<SegmentList> segments, std::shared_ptr<Engine> engine, Store& store);
 
+  CollectionKey key() const { return key_; }
   const CollectionSettings& settings() const { return schema_.settings; }
   const CoordinateNames& names() const { return schema_.names; }
 
@@ -61,6 +62,10 @@ class Collection {
   // One result for each query.
   absl::StatusOr<std::vector<SearchResult>> Search(VectorsView queries, const SearchOptions& options,
                                                    const Cancellation& cancellation = {}) const;
+  // `hidden` is empty, or has the id that each query leaves out, which need not be here.
+  absl::StatusOr<std::vector<SearchResult>> SearchWithout(VectorsView queries, std::span<const std::string> hidden,
+                                                          const SearchOptions& options,
+                                                          const Cancellation& cancellation = {}) const;
   // Searches with the vector of each stored point, leaving that point out. NOT_FOUND if one is absent.
   absl::StatusOr<std::vector<SearchResult>> SearchByIds(std::span<const std::string> ids, const SearchOptions& options,
                                                         const Cancellation& cancellation = {}) const;
@@ -71,6 +76,9 @@ class Collection {
   absl::StatusOr<std::vector<Recommendations>> RecommendByIds(std::span<const std::string> ids,
                                                               const RecommendOptions& options,
                                                               const Cancellation& cancellation = {}) const;
+
+  // As in Recommender.
+  absl::StatusOr<Ranking> Popular(const std::optional<Filter>& filter, const Cancellation& cancellation = {}) const;
 
   // Measures the index on `queries`, for later searches with the distance and limit of `options`.
   absl::StatusOr<std::vector<TunedSegment>> Tune(VectorsView queries, const SearchOptions& options,

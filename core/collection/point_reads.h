@@ -53,6 +53,18 @@ absl::StatusOr<FoundPoints> GetPoints(const Contents& contents, const Collection
 Page ScrollPoints(const Contents& contents, const CollectionSettings& settings, const ScrollOptions& options,
                   const Cancellation& cancellation);
 
+// With no points, and in the form in which a read returns them.
+PointBatch EmptyRead(const CollectionSettings& settings, ReadOptions read);
+
+// GetPoints over all shards, from what each found of its own of `ids`. The ids of a shard that is unset are
+// neither found nor missing.
+absl::StatusOr<FoundPoints> MergeFound(std::span<const std::optional<PointBatch>> shards,
+                                       const CollectionSettings& settings, std::span<const std::string> ids,
+                                       ReadOptions read);
+
+// ScrollPoints over all shards, from the page that each gave for the same options.
+Page MergePages(std::span<const Page> pages, const CollectionSettings& settings, const ScrollOptions& options);
+
 size_t CountPoints(const Contents& contents, const std::optional<Filter>& filter, const Cancellation& cancellation);
 
 std::vector<std::string> MatchingIds(const Contents& contents, const std::optional<Filter>& filter,

@@ -9,7 +9,6 @@
 #include "core/collection/record_checks.h"
 #include "core/runtime/refusal.h"
 #include "core/runtime/status_macros.h"
-#include "core/sparse/pooling.h"
 
 namespace robustnn {
 namespace {
@@ -42,6 +41,21 @@ absl::Status CheckRecommend(size_t users, const RecommendOptions& options, const
   return options.filter ? CheckFilter(*options.filter) : absl::OkStatus();
 }
 
+SearchOptions NeighborSearch(const RecommendOptions& options) {
+  return {.limit = options.neighbors, .distance = options.distance, .filter = options.filter, .wants_unseen = true};
+}
+
+ItemChooser::ItemChooser(const RecommendOptions& options, RatingScale scale, std::function<Ranking()> rank)
+    : rule_(options.allow, options.exclude), limit_(options.limit), scale_(scale), rank_(std::move(rank)) {}
+
+Recommendations ItemChooser::Choose(std::span<const Rating> user, std::span<const Rater> neighbors) {
+  Recommendations chosen{Pool(user, neighbors, scale_, rule_, limit_), static_cast<uint32_t>(neighbors.size())};
+  if (chosen.items.size() == limit_ && chosen.items.back().score > 0) return chosen;
+  std::call_once(ranked_, [&] { popular_ = rank_(); });
+  FillWithPopular(*popular_, user, scale_, rule_, limit_, chosen.items);
+  return chosen;
+}
+
 Ranking Recommender::Popular(const Contents& contents, const std::optional<Filter>& filter,
                              const Cancellation& cancellation) const {
   constexpr size_t kLongRanking = 20'000;
@@ -60,23 +74,13 @@ absl::StatusOr<std::vector<Recommendations>> Recommender::Recommend(const Conten
                                                                     std::span<const Place> hidden,
                                                                     const RecommendOptions& options,
                                                                     const Cancellation& cancellation) const {
-  const ItemRule rule(options.allow, options.exclude);
-  const RatingScale scale = contents.ratings->scale;
-  std::once_flag ranked;
-  Ranking popular;
+  ItemChooser chooser(options, contents.ratings->scale,
+                      [&] { return Popular(contents, options.filter, cancellation); });
   std::vector<Recommendations> results(users.count);
-  const auto pool = [&](size_t user, const SparseQuery& query, Search search) {
-    const std::vector<Rater> neighbors = RatersOf(std::move(search.hits));
-    results[user] = {Pool(query.ratings, neighbors, scale, rule, options.limit),
-                     static_cast<uint32_t>(neighbors.size())};
-    std::vector<Recommendation>& items = results[user].items;
-    if (items.size() == options.limit && items.back().score > 0) return;
-    std::call_once(ranked, [&] { popular = Popular(contents, options.filter, cancellation); });
-    FillWithPopular(*popular, query.ratings, scale, rule, options.limit, items);
+  const auto choose = [&](size_t user, const SparseQuery& query, Search search) {
+    results[user] = chooser.Choose(query.ratings, RatersOf(std::move(search.hits)));
   };
-  const SearchOptions nearest{
-      .limit = options.neighbors, .distance = options.distance, .filter = options.filter, .wants_unseen = true};
-  RETURN_IF_ERROR(searcher_.SearchSparse(contents, users, hidden, nearest, cancellation, pool));
+  RETURN_IF_ERROR(searcher_.SearchSparse(contents, users, hidden, NeighborSearch(options), cancellation, choose));
   return results;
 }
 

@@ -2,6 +2,8 @@
 #define ROBUSTNN_CORE_COLLECTION_RECOMMENDER_H_
 
 #include <cstdint>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@
 #include "core/collection/contents.h"
 #include "core/collection/schema.h"
 #include "core/collection/searcher.h"
+#include "core/sparse/pooling.h"
 #include "core/sparse/popularity.h"
 #include "core/sparse/recommendation.h"
 
@@ -29,6 +32,27 @@ struct RecommendOptions {
 absl::Status CheckRecommend(size_t users, const RecommendOptions& options, const CollectionSettings& settings);
 
 using Ranking = std::shared_ptr<const std::vector<ItemTotal>>;
+
+// The search for a user's neighbours.
+SearchOptions NeighborSearch(const RecommendOptions& options);
+
+// Turns the neighbours of each user of one call into items. Thread-safe.
+class ItemChooser {
+ public:
+  // `options` must outlive it. `rank` is called once, and only if the neighbours of some user leave room.
+  ItemChooser(const RecommendOptions& options, RatingScale scale, std::function<Ranking()> rank);
+
+  // `neighbors` has the nearest first.
+  Recommendations Choose(std::span<const Rating> user, std::span<const Rater> neighbors);
+
+ private:
+  const ItemRule rule_;
+  const size_t limit_;
+  const RatingScale scale_;
+  const std::function<Ranking()> rank_;
+  std::once_flag ranked_;
+  Ranking popular_;
+};
 
 // Recommends from one collection. Thread-safe.
 class Recommender {

@@ -28,6 +28,8 @@ struct SearchOptions {
   bool with_payload = false;
   // For recommending: leave out sparse points that have no item but the query's.
   bool wants_unseen = false;
+  // For one shard of a sparse collection: that of all the shards' ratings, in place of its own.
+  std::optional<double> default_missing_gap;
 };
 
 }  // namespace robustnn

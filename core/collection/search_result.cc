@@ -1,9 +1,26 @@
 #include "core/collection/search_result.h"
 
+#include <algorithm>
+#include <iterator>
+#include <tuple>
 #include <utility>
+
 #include "core/sparse/sparse_search.h"
 
 namespace robustnn {
+
+void MergeResult(SearchResult other, size_t limit, SearchResult& result) {
+  std::vector<Neighbor>& all = result.neighbors;
+  const auto middle = all.insert(all.end(), std::make_move_iterator(other.neighbors.begin()),
+                                 std::make_move_iterator(other.neighbors.end()));
+  std::inplace_merge(all.begin(), middle, all.end(), [](const Neighbor& a, const Neighbor& b) {
+    return std::tie(a.distance, a.untrimmed, a.id) < std::tie(b.distance, b.untrimmed, b.id);
+  });
+  all.resize(std::min(all.size(), limit));
+  result.exact = result.exact && other.exact;
+  result.ignore = other.ignore;
+  result.budget = other.budget;
+}
 
 SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation,
                       std::span<const Rating> ratings) {
@@ -16,6 +33,7 @@ SearchResult Conclude(Search search, const SearchOptions& options, const Cancell
   for (const Hit& hit : hits) {
     result.neighbors.push_back(
         {hit.points->id(hit.row), hit.score.distance, hit.score.overlap, hit.score.within_factor});
+    result.neighbors.back().untrimmed = hit.score.untrimmed;
     if (options.with_payload) result.neighbors.back().payload = hit.points->payloads()[hit.row];
     if (!options.explain || cancellation.Requested()) continue;
     if (hit.points->sparse()) {

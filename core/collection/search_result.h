@@ -25,6 +25,8 @@ struct Neighbor {
   std::vector<DroppedCoordinate> dropped;
   // With `with_payload`.
   EncodedPayload payload;
+  // The distance with nothing dropped.
+  double untrimmed = 0;
 };
 
 struct SearchResult {
@@ -37,6 +39,9 @@ struct SearchResult {
   // With `explain` in a sparse collection: the query's items, which are its coordinates.
   std::vector<std::string> items;
 };
+
+// Adds what another shard found for the same query, and keeps the best `limit`.
+void MergeResult(SearchResult other, size_t limit, SearchResult& result);
 
 // Copies out what a finished search found, so that it outlives the segments. `ratings` are those of a sparse query.
 SearchResult Conclude(Search search, const SearchOptions& options, const Cancellation& cancellation,

@@ -120,8 +120,9 @@ void Searcher::Run(const Contents& contents, std::span<robustnn::Search> searche
 
 absl::Status Searcher::SearchSparse(const Contents& contents, VectorsView queries, std::span<const Place> hidden,
                                     const SearchOptions& options, const Cancellation& cancellation, Take take) const {
-  ASSIGN_OR_RETURN(const ItemDistance distance, ItemDistance::Resolve(schema_.settings.distance, options.distance,
-                                                                      contents.ratings->scale.missing_gap));
+  const double missing_gap = options.default_missing_gap.value_or(contents.ratings->scale.missing_gap);
+  ASSIGN_OR_RETURN(const ItemDistance distance,
+                   ItemDistance::Resolve(schema_.settings.distance, options.distance, missing_gap));
   std::vector<std::shared_ptr<const RowMask>> masks;
   masks.reserve(contents.segments.size());
   for (const auto& segment : contents.segments) masks.push_back(segment->Matching(options.filter, cancellation));
@@ -155,7 +156,8 @@ absl::StatusOr<std::vector<SearchResult>> Searcher::ConcludeSparse(const Content
   const auto conclude = [&](size_t row, const SparseQuery& query, robustnn::Search search) {
     std::unique_lock lock(mutex);
     explained += options.explain ? options.limit * query.ratings.size() : 0;
-    status.Update(CheckQuery(query.query, row, queries.count));
+    // A visitor with nothing to compare has no neighbours, and gets popular items.
+    if (!options.wants_unseen) status.Update(CheckQuery(query.query, row, queries.count));
     status.Update(CountReplyBytes(search.hits, options, reply_bytes));
     status.Update(CheckRange("with explain, limit times the ratings of all queries", explained, 0,
                              limits::kExplainedCoordinates));

@@ -12,7 +12,7 @@ from server_process import run_server
 
 METHODS = descriptor_pool.Default().FindServiceByName("robustnn.v1.RobustNN").methods
 READS = {"DescribeCollection", "ListCollections", "Get", "Count", "Scroll", "Search", "SearchBatch", "ListSnapshots",
-         "DescribeServer", "Recommend", "RecommendBatch"}
+         "DescribeServer", "Recommend", "RecommendBatch", "AskShard"}
 WRITE_KEYS = ["secret-old", "secret-new", "secret-from-environment"]
 READ_KEYS = ["secret-reader", "secret-other-reader"]
 FREE_PORTS = ("--listen", "0", "--metrics-listen", "off")

@@ -34,6 +34,7 @@ std::vector<Example> ParseAll() {
   const std::string range = "{range {field: 'b' gte {int_value: 4} lt {double_value: 2000}}}";
   const std::string filter =
       " filter {all {filters " + range + " filters {none {filters {equals {field: 'a' value {string_value: 'b'}}}}}}}";
+  const std::string ask = "shard {count: 1} collection: 'a' ";
   const std::vector<std::pair<std::string, std::string>> texts = {
       {"CreateCollection", "collection: 'e' settings {dimension: 8 distance {p: 2} index {}}"},
       {"CreateCollection", "collection: 'e' settings {dimension: 8 index {profile: PROFILE_GUARANTEED epsilon: 1}}"},
@@ -65,6 +66,12 @@ std::vector<Example> ParseAll() {
       {"Search", "collection: 'f' id: '1' options {explain: true distance {costs {named {key: 'a' value: 2}}}}"},
       {"Recommend", "collection: 'f' ratings {key: 'b' value: 1} options {allow {ids: 'a'} exclude: 'c'}"},
       {"RecommendBatch", "collection: 'f' packed {sparse " + sparse + "} options {neighbors: 1}"},
+      {"AskShard", "shard {count: 1} describe {ids: ['a', 'e']}"},
+      {"AskShard", ask + "get {ids: ['1', '3']}"},
+      {"AskShard", ask + "scroll {limit: 3" + filter + "}"},
+      {"AskShard", ask + "search {queries " + packed(2) + " hidden: ['1', 'x'] options {explain: true}}"},
+      {"AskShard", ask + "ratings {totals: true}"},
+      {"ChangeShard", "shard {count: 1} removal {collection: 'a'" + filter + "}"},
       {"CreateSnapshot", "collection: 'b' snapshot: 'b'"},
       {"RestoreSnapshot", "collection: 'b' snapshot: 'a' replace: true"},
       {"DeleteSnapshot", "snapshot: 'a'"},

@@ -21,5 +21,13 @@ TEST(MemoryPlanTest, EveryAllowanceLeavesRoomForCollectionsAndTheLargestMessage)
   }
 }
 
+TEST(MemoryPlanTest, ShardsLeaveRoomForCollections) {
+  for (size_t allowance = kSmallestAllowance; allowance < size_t{1} << 42; allowance += allowance / 7) {
+    const MemoryPlan plan = PlanMemory(allowance, /*shards=*/2);
+    EXPECT_LT(plan.engine, PlanMemory(allowance).engine) << allowance;
+    EXPECT_GT(plan.engine, allowance / 12) << allowance;
+  }
+}
+
 }  // namespace
 }  // namespace robustnn::server
