@@ -1,6 +1,8 @@
 #include "core/storage/log_follower.h"
 
 #include <fmt/core.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <string>
 #include <utility>
@@ -29,7 +31,13 @@ LogFollower::LogFollower(const PostgresStoreOptions& options, std::unique_ptr<Lo
     : options_(options),
       cancellation_([this] { return stopping_ || (starting_ != nullptr && starting_->Requested()); }),
       copy_(std::move(copy)),
-      connection_(options.url, cancellation_) {}
+      connection_(options.url, cancellation_),
+      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+
+LogFollower::~LogFollower() {
+  Stop();
+  if (wake_ >= 0) close(wake_);
+}
 
 absl::Status LogFollower::Start(Follower& follower, const Cancellation& cancellation) {
   follower_ = &follower;
@@ -46,7 +54,7 @@ absl::Status LogFollower::Start(Follower& follower, const Cancellation& cancella
   }
   thread_ = std::thread([this] {
     while (true) {
-      if (!Behind()) connection_.AwaitNotification(kPollInterval);
+      if (!Behind()) connection_.AwaitNotification(kPollInterval, wake_);
       if (stopping_) return;
       Step().IgnoreError();
     }
@@ -180,8 +188,10 @@ StoreProgress LogFollower::progress() const {
           .lag_seconds = std::chrono::duration<double>(Clock::now() - now.complete).count()};
 }
 
-absl::Status LogFollower::Await(uint64_t position, const Cancellation& cancellation) const {
+absl::Status LogFollower::Await(uint64_t position, const Cancellation& cancellation, bool hasten) const {
   const Clock::time_point asked = Clock::now();
+  // Callers must not set the pace of attempts to reach a database that is down.
+  if (const State now = state(); hasten && now.failure.ok() && now.latest < position) eventfd_write(wake_, 1);
   return Wait([&](const State& now) { return now.applied.position >= position || now.complete >= asked; }, kReadWait,
               cancellation);
 }

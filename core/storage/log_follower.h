@@ -27,7 +27,7 @@ class LogFollower {
 
   // `options` must outlive it.
   LogFollower(const PostgresStoreOptions& options, std::unique_ptr<LocalCopy> copy);
-  ~LogFollower() { Stop(); }
+  ~LogFollower();
 
   // As Store::Follow and Store::Unfollow.
   absl::Status Start(Follower& follower, const Cancellation& cancellation);
@@ -36,8 +36,8 @@ class LogFollower {
   StoreProgress progress() const;
 
   // Each of these is UNAVAILABLE after a time, or once an attempt to read the log has failed.
-  // As Store::Await.
-  absl::Status Await(uint64_t position, const Cancellation& cancellation) const;
+  // As Store::Await. With `hasten` the log is read at once, for a position that no notification may bring.
+  absl::Status Await(uint64_t position, const Cancellation& cancellation, bool hasten = false) const;
   // For a writer that holds the counter row, and found this in it.
   absl::Status AwaitHead(LogMark head) const;
   // For a writer whose transaction began at `began` and ended at `position`.
@@ -83,6 +83,8 @@ class LogFollower {
   const Cancellation cancellation_;
   const std::unique_ptr<LocalCopy> copy_;
   PostgresConnection connection_;
+  // An eventfd that ends the thread's wait. If none could be had, the next poll does.
+  const int wake_;
   Follower* follower_ = nullptr;
   bool warned_ = false;
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 
 #include <array>
 #include <vector>
@@ -184,15 +185,17 @@ absl::Status PostgresConnection::Pump(int events, Clock::time_point& last_heard)
   return PQconsumeInput(connection_.get()) == 0 ? Failure() : absl::OkStatus();
 }
 
-bool PostgresConnection::Poll(int events) const {
-  pollfd socket{.fd = is_open() ? PQsocket(connection_.get()) : -1, .events = static_cast<int16_t>(events)};
-  return poll(&socket, 1, kPollMilliseconds) > 0;
+bool PostgresConnection::Poll(int events, int wake) const {
+  const pollfd socket{.fd = is_open() ? PQsocket(connection_.get()) : -1, .events = static_cast<int16_t>(events)};
+  std::array watched = {socket, pollfd{.fd = wake, .events = POLLIN}};
+  return poll(watched.data(), watched.size(), kPollMilliseconds) > 0 && watched[0].revents != 0;
 }
 
-void PostgresConnection::AwaitNotification(std::chrono::milliseconds limit) {
+void PostgresConnection::AwaitNotification(std::chrono::milliseconds limit, int wake) {
   const Clock::time_point deadline = Clock::now() + limit;
   while (!TakeNotifications() && Clock::now() < deadline && !cancellation_.Requested()) {
-    if (Poll(POLLIN) && PQconsumeInput(connection_.get()) == 0) {
+    if (eventfd_t count = 0; wake >= 0 && eventfd_read(wake, &count) == 0) return;
+    if (Poll(POLLIN, wake) && PQconsumeInput(connection_.get()) == 0) {
       Close();
       return;
     }

@@ -87,8 +87,9 @@ class PostgresConnection {
   // The first column of the last row, or 0 if there is none.
   absl::StatusOr<uint64_t> Number(const char* sql, Parameters parameters);
 
-  // Returns at a notification, after `limit`, or once cancelled. It just waits if the connection is closed.
-  void AwaitNotification(std::chrono::milliseconds limit);
+  // Returns at a notification, after `limit`, once cancelled, or once the eventfd `wake` is written, which it
+  // resets. It just waits if the connection is closed.
+  void AwaitNotification(std::chrono::milliseconds limit, int wake = -1);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -104,7 +105,7 @@ class PostgresConnection {
   absl::Status AwaitResult();
   // Waits a moment for the socket, and reads what has come.
   absl::Status Pump(int events, Clock::time_point& last_heard);
-  bool Poll(int events) const;
+  bool Poll(int events, int wake = -1) const;
   bool TakeNotifications();
   absl::Status Failure(const pg_result* result = nullptr) const;
 

@@ -70,7 +70,7 @@ class PostgresStore final : public Store {
   StoreProgress progress() const override { return log_.progress(); }
 
   absl::Status Await(uint64_t position, const Cancellation& cancellation) override {
-    return log_.Await(position, cancellation);
+    return log_.Await(position, cancellation, /*hasten=*/true);
   }
 
   Shard shard() const override { return options_.shard; }
