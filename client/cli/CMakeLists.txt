@@ -5,6 +5,7 @@ add_library(robustnn_verbs STATIC
   bench.cc
   collections.cc
   coordinate_flags.cc
+  degradation.cc
   evaluate.cc
   export.cc
   flag_values.cc

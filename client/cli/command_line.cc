@@ -15,6 +15,7 @@
 #include "client/cli/flag_values.h"
 #include "client/cpp/filter_json.h"
 #include "client/cpp/point_json.h"
+#include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 
 namespace robustnn::cli {
@@ -131,6 +132,8 @@ void AddArguments(CLI::App& verb, ExportCommand& command) {
   Add(verb, {"FILE", "", "Where to write JSON Lines (default standard output)"}, ParsePath, Into(command.file));
   AddFilter(verb, Into(command.filter));
   AddSwitch(verb, "--replace", command.replace, "Overwrite FILE if it exists");
+  AddSwitch(verb, "--no-settings", command.no_settings,
+            "Leave out the first line, which has the collection's settings");
 }
 
 void AddArguments(CLI::App& verb, UpsertCommand& command) {
@@ -305,7 +308,7 @@ void Define(CLI::App& app, Invocation& invocation) {
   AddConnectionFlags(app, invocation.connection);
 
   AddVerb<ImportCommand>(app, invocation, "import", "Store a file's rows as points, creating the collection if absent");
-  AddVerb<ExportCommand>(app, invocation, "export", "Write points as JSON Lines, which import reads back");
+  AddVerb<ExportCommand>(app, invocation, "export", "Write settings and points as JSON Lines, which import reads back");
   AddVerb<UpsertCommand>(app, invocation, "upsert", "Store one point");
   AddVerb<PatchCommand>(app, invocation, "patch", "Set or clear some of a point's ratings or coordinates");
   AddVerb<DeleteCommand>(app, invocation, "delete", "Remove points, by id or by filter");
@@ -330,6 +333,20 @@ void Define(CLI::App& app, Invocation& invocation) {
   AddVerb<HealthCommand>(app, invocation, "health", "Exit with status 0 if the server is serving");
 }
 
+absl::Status FitToVerb(const Command& command, client::ClientOptions& connection) {
+  if (std::holds_alternative<HealthCommand>(command) && !connection.timeout) connection.timeout = kHealthTimeout;
+  if (std::holds_alternative<BenchCommand>(command)) connection.retry_for = {};
+  // What these read decides what is kept or lost.
+  if (std::holds_alternative<ExportCommand>(command) || std::holds_alternative<ImportCommand>(command) ||
+      std::holds_alternative<DeleteCommand>(command)) {
+    if (connection.consistency.allow_partial) {
+      return absl::InvalidArgumentError("export, import and delete need every shard; leave out --allow-partial");
+    }
+    connection.consistency.latest_may_be_stale = false;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv) {
@@ -347,10 +364,7 @@ absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv) {
     return absl::InvalidArgumentError(fmt::format("{}\nSee robustnn {}--help.", error.what(), verb));
   }
   if (app.get_subcommands().empty()) return absl::InvalidArgumentError("a verb is required\n\n" + app.help());
-  if (std::holds_alternative<HealthCommand>(invocation.command) && !invocation.connection.timeout) {
-    invocation.connection.timeout = kHealthTimeout;
-  }
-  if (std::holds_alternative<BenchCommand>(invocation.command)) invocation.connection.retry_for = {};
+  RETURN_IF_ERROR(FitToVerb(invocation.command, invocation.connection));
   return invocation;
 }
 

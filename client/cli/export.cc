@@ -11,6 +11,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "client/cli/progress.h"
 #include "client/cpp/point_json.h"
+#include "client/cpp/settings_json.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 
@@ -32,6 +33,10 @@ absl::StatusOr<uint64_t> WritePoints(const ExportCommand& command, const client:
   if (command.filter) *request.mutable_filter() = *command.filter;
   request.set_limit(limits::kBatchPoints);
   ASSIGN_OR_RETURN(const uint64_t expected, client.Count(state.name(), command.filter));
+  if (!command.no_settings) {
+    ASSIGN_OR_RETURN(const std::string settings, client::SettingsJson(state.settings()));
+    stream << settings << '\n';
+  }
   Progress progress("Exporting");
   uint64_t written = 0;
   do {
@@ -79,12 +84,6 @@ absl::StatusOr<uint64_t> WriteFile(const ExportCommand& command, const client::C
 }  // namespace
 
 absl::Status Run(const ExportCommand& command, const client::Client& client, const Output& output) {
-  ASSIGN_OR_RETURN(const v1::Collection state, client.DescribeCollection(command.collection));
-  if (!state.settings().coordinate_names().empty()) {
-    Note(
-        "The coordinates' names are settings, and are not exported. Give import those that describe shows, with "
-        "--names.");
-  }
   // A summary there would pass for a point.
   if (command.file == "-" || command.file == "/dev/stdout") {
     if (output.format == Format::kCsv)

@@ -10,7 +10,7 @@
 
 namespace robustnn::cli {
 
-// Writes points as JSON Lines, a page at a time.
+// Writes a collection's settings and then its points as JSON Lines, a page at a time.
 struct ExportCommand {
   std::string collection;
   // "-" is standard output.
@@ -18,6 +18,7 @@ struct ExportCommand {
   std::optional<v1::Filter> filter;
   // Whether the file may exist already.
   bool replace = false;
+  bool no_settings = false;
 };
 
 absl::Status Run(const ExportCommand& command, const client::Client& client, const Output& output);

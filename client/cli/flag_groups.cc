@@ -78,6 +78,8 @@ void AddFileFlags(CLI::App& verb, files::FileOptions& options) {
 void AddConnectionFlags(CLI::App& app, client::ClientOptions& options) {
   if (const char* key = std::getenv("ROBUSTNN_API_KEY")) options.api_key = FirstKey(key);
   client::TlsOptions& tls = options.tls;
+  // A run knows nothing of the writes of the runs before it.
+  options.consistency.min_position = client::kLatestPosition;
   for (CLI::Option* flag : {
            app.add_option("--server", options.address, "Default " + options.address)
                ->type_name("HOST:PORT")
@@ -87,6 +89,11 @@ void AddConnectionFlags(CLI::App& app, client::ClientOptions& options) {
            Add(app,
                {"--retry-for", "SECONDS", "How long to wait for a busy, loading or restarting server (default 10)"},
                ParseSeconds, Into(options.retry_for)),
+           Add(app,
+               {"--min-position", "N", "The least position of a cluster's answers (default: its latest; 0 is any)"},
+               ParsePosition, Into(options.consistency.min_position)),
+           AddSwitch(app, "--allow-partial", options.consistency.allow_partial,
+                     "Let a cluster's answer leave out the shards that are down"),
            Add(app, {"--api-key-file", "FILE", "Holds the API key, instead of $ROBUSTNN_API_KEY"}, ReadKeyFile,
                Into(options.api_key)),
            AddSwitch(app, "--tls", tls.enabled, "Use TLS; each flag below implies it"),

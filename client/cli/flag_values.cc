@@ -37,6 +37,8 @@ absl::StatusOr<uint32_t> ParsePositiveCount(const std::string& text) {
 
 absl::StatusOr<uint64_t> ParseFirstId(const std::string& text) { return ParseInteger<uint64_t>(text, 0, INT64_MAX); }
 
+absl::StatusOr<uint64_t> ParsePosition(const std::string& text) { return ParseInteger<uint64_t>(text, 0, INT64_MAX); }
+
 absl::StatusOr<double> ParseNumber(const std::string& text) {
   double value = 0;
   if (absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 0) return value;

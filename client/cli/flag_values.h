@@ -34,6 +34,7 @@ absl::StatusOr<uint32_t> ParseCount(const std::string& text);
 absl::StatusOr<uint32_t> ParsePositiveCount(const std::string& text);
 // Small enough that adding a row number cannot overflow.
 absl::StatusOr<uint64_t> ParseFirstId(const std::string& text);
+absl::StatusOr<uint64_t> ParsePosition(const std::string& text);
 // Finite and not negative.
 absl::StatusOr<double> ParseNumber(const std::string& text);
 absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& seconds);

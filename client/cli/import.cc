@@ -161,13 +161,14 @@ absl::StatusOr<bool> ExpectsRatings(const ImportCommand& command, const client::
 // Stores the file, and returns what there is to say about that.
 absl::StatusOr<Record> ImportFile(const ImportCommand& command, const client::Client& client) {
   ASSIGN_OR_RETURN(const bool sparse, ExpectsRatings(command, client));
+  files::FileOptions reading = command.reading;
+  reading.may_be_empty = true;
   if (!sparse) {
-    ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader,
-                     files::OpenVectorFile(command.file, command.reading));
+    ASSIGN_OR_RETURN(const std::unique_ptr<files::VectorReader> reader, files::OpenVectorFile(command.file, reading));
     return ImportPoints(command, client, *reader);
   }
   RETURN_IF_ERROR(CheckSparseFlags(command));
-  ASSIGN_OR_RETURN(const files::SparseFile file, files::OpenSparseFile(command.file, command.reading));
+  ASSIGN_OR_RETURN(const files::SparseFile file, files::OpenSparseFile(command.file, reading));
   if (const auto* table = std::get_if<files::RatingTable>(&file)) return ImportRatings(command, client, *table);
   return ImportPoints(command, client, *std::get<std::unique_ptr<files::VectorReader>>(file));
 }

@@ -1,5 +1,6 @@
 #include "client/cli/import_settings.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "client/cli/value_text.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
+#include "google/protobuf/util/message_differencer.h"
 
 namespace robustnn::cli {
 namespace {
@@ -62,6 +64,27 @@ absl::Status Contradiction(std::string_view given, const v1::Collection& existin
                   existing.name(), fixed));
 }
 
+// Merging alone would join the lists, and keep what a flag stands in place of.
+v1::CollectionSettings Overridden(v1::CollectionSettings settings, const v1::CollectionSettings& flags) {
+  if (!flags.coordinate_names().empty()) settings.clear_coordinate_names();
+  if (!flags.image_shape().empty()) settings.clear_image_shape();
+  const v1::Profile profile = flags.index().profile();
+  if (profile != v1::PROFILE_UNSPECIFIED && profile != settings.index().profile()) settings.clear_index();
+  const v1::Distance& given = flags.distance();
+  v1::Distance& distance = *settings.mutable_distance();
+  if (given.has_weights()) distance.clear_weights();
+  if (!given.mask().empty()) distance.clear_mask();
+  if (given.has_costs()) {
+    distance.clear_dropped();
+    distance.clear_costs();
+  } else if (given.dropped_case() != v1::Distance::DROPPED_NOT_SET) {
+    distance.clear_costs();
+    distance.clear_budget();
+  }
+  settings.MergeFrom(flags);
+  return settings;
+}
+
 }  // namespace
 
 absl::Status CheckSparseFlags(const ImportCommand& command) {
@@ -93,7 +116,7 @@ absl::Status CheckDenseFlags(const ImportCommand& command) {
 }
 
 absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command, const files::VectorFileInfo& info) {
-  v1::CollectionSettings settings = command.settings;
+  v1::CollectionSettings settings = info.settings ? Overridden(*info.settings, command.settings) : command.settings;
   if (info.dimension == 0) settings.set_element_type(v1::ELEMENT_TYPE_SPARSE);
   const size_t names = settings.coordinate_names_size();
   if (names > info.dimension) {
@@ -110,10 +133,12 @@ absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command,
     settings.set_element_type(info.holds_bytes ? v1::ELEMENT_TYPE_UINT8 : v1::ELEMENT_TYPE_FLOAT32);
   }
   if (settings.index().profile() == v1::PROFILE_GUARANTEED) {
-    settings.mutable_index()->set_expected_points(info.rows.value_or(0));
+    settings.mutable_index()->set_expected_points(
+        std::max<uint64_t>(info.rows.value_or(0), settings.index().expected_points()));
   }
   if (command.standardize) {
     ASSIGN_OR_RETURN(const std::vector<double> weights, StandardizingWeights(command.file, command.reading));
+    settings.mutable_distance()->clear_weights();
     settings.mutable_distance()->mutable_weights()->mutable_values()->Assign(weights.begin(), weights.end());
   }
   return settings;
@@ -133,6 +158,11 @@ absl::Status CheckFlagsAgree(const ImportCommand& command, const v1::Collection&
     return Contradiction("--standardize", existing, "no weight for each column");
   Note("The collection keeps the weights that it was created with.");
   return absl::OkStatus();
+}
+
+void NoteIgnoredSettings(const files::VectorFileInfo& info, const v1::Collection& existing) {
+  if (!info.settings || google::protobuf::util::MessageDifferencer::Equals(*info.settings, existing.settings())) return;
+  Note(fmt::format("Collection '{}' exists and keeps its settings, which are not those in the file.", existing.name()));
 }
 
 }  // namespace robustnn::cli

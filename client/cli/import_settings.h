@@ -13,11 +13,14 @@ namespace robustnn::cli {
 absl::Status CheckSparseFlags(const ImportCommand& command);
 absl::Status CheckDenseFlags(const ImportCommand& command);
 
-// The flags, completed from the file that `info` describes.
+// The flags, completed from the file that `info` describes: from its own settings first, if it has any.
 absl::StatusOr<v1::CollectionSettings> NewSettings(const ImportCommand& command, const files::VectorFileInfo& info);
 
 // INVALID_ARGUMENT names the first flag that contradicts `existing`.
 absl::Status CheckFlagsAgree(const ImportCommand& command, const v1::Collection& existing);
+
+// Says so if the file has settings other than those of `existing`.
+void NoteIgnoredSettings(const files::VectorFileInfo& info, const v1::Collection& existing);
 
 }  // namespace robustnn::cli
 

@@ -38,7 +38,10 @@ absl::Status ImportTarget::CreateOrCheck(const files::VectorFileInfo& info) {
                                                   command_.collection,
                                                   ElementTypeText(state->settings().element_type())));
   }
-  if (!created_) return CheckFlagsAgree(command_, *state);
+  if (!created_) {
+    NoteIgnoredSettings(info, *state);
+    return CheckFlagsAgree(command_, *state);
+  }
   NoteGuarantee(*state);
   return absl::OkStatus();
 }

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "client/cli/command_line.h"
+#include "client/cli/degradation.h"
 #include "client/cli/progress.h"
 #include "core/runtime/status_macros.h"
 
@@ -48,10 +49,15 @@ absl::Status Complete(Verb& command, const client::Client& client) {
 absl::Status Execute(int argc, const char* const* argv) {
   ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(argc, argv));
   if (!invocation.help.empty()) return Flush(std::cout << invocation.help);
+  Degradation degradation;
+  invocation.connection.consistency.on_degraded = [&](const v1::ReadState& state) { degradation.Add(state); };
   const client::Client client(invocation.connection);
   const Output output = {.stream = &std::cout, .format = invocation.format};
   RETURN_IF_ERROR(std::visit([&](auto& command) { return Complete(command, client); }, invocation.command));
-  return std::visit([&](const auto& command) { return Run(command, client, output); }, invocation.command);
+  absl::Status status =
+      std::visit([&](const auto& command) { return Run(command, client, output); }, invocation.command);
+  degradation.Report();
+  return status;
 }
 
 int Report(const absl::Status& status) {

@@ -1,9 +1,11 @@
 add_library(robustnn_client STATIC
   client.cc
   connection.cc
+  consistency.cc
   filter_json.cc
   json_values.cc
   point_json.cc
+  settings_json.cc
   uploader.cc
   vectors.cc)
 target_link_libraries(robustnn_client

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/cpp/connection.h"
+#include "client/cpp/consistency.h"
 #include "core/runtime/status_macros.h"
 #include "fmt/core.h"
 
@@ -51,10 +52,16 @@ void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answer
     answers.mutable_within_factors()->Resize(answers.ids_size(), 1);
     more.mutable_within_factors()->Resize(more.ids_size(), 1);
   }
+  if (more.has_state()) MergeState(more.state(), *answers.mutable_state());
+  more.clear_state();
   answers.MergeFrom(more);
 }
 
 Client::Client(const ClientOptions& options) : connection_(std::make_shared<Connection>(options)) {}
+
+uint64_t Client::position() const { return connection_->demands().position(); }
+
+void Client::set_position(uint64_t position) const { connection_->demands().set_position(position); }
 
 absl::Status Client::CheckReady() const { return connection_->CheckHealth(""); }
 

@@ -38,7 +38,7 @@ size_t MaxQueriesPerCall(const v1::SearchOptions& options, size_t dimension);
 // Adds the answers to further queries, keeping every column in step.
 void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answers);
 
-// A connection to one server, made at the first call and again whenever it is lost. Any number of
+// A connection to a server or a cluster, made at the first call and again whenever it is lost. Any number of
 // threads may share a Client, and copies share the connection.
 //
 // Errors carry the server's code and message. For up to `retry_for`, a call is tried again if the
@@ -47,6 +47,10 @@ void AppendAnswers(v1::SearchBatchResponse more, v1::SearchBatchResponse& answer
 class Client {
  public:
   explicit Client(const ClientOptions& options = {});
+
+  // The position that calls demand of a cluster. Give it to another client, to read there what this one wrote.
+  uint64_t position() const;
+  void set_position(uint64_t position) const;
 
   // OK if the server is ready for calls.
   absl::Status CheckReady() const;

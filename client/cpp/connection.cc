@@ -1,6 +1,7 @@
 #include "client/cpp/connection.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <future>
@@ -34,7 +35,8 @@ constexpr milliseconds kLongestPause(1000);
 bool UsesTls(const ClientOptions& options) { return options.tls != TlsOptions(); }
 
 bool IsLoopback(const std::string& address) {
-  return address.starts_with("127.") || address.starts_with("localhost:") || address.starts_with("[::1]");
+  return std::ranges::any_of(std::array{"127.", "ipv4:127.", "localhost:", "[::1]"},
+                             [&](const char* start) { return address.starts_with(start); });
 }
 
 // Empty if there is no `path`. gRPC would only log that a file has no `label` block.
@@ -70,6 +72,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const ClientOptions& 
   ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetLoadBalancingPolicyName("round_robin");
   // By default gRPC waits up to two minutes before it notices that a server is back.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 2 * kFirstPause.count());
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestPause.count());
@@ -83,8 +86,9 @@ bool Says(const grpc::Status& status, const char* phrase) { return absl::StrCont
 
 // gRPC has one code for a connection that was never made, one that broke, and a server's own refusal.
 bool NeverConnected(const grpc::Status& status) {
-  return status.error_code() == grpc::StatusCode::UNAVAILABLE &&
-         (Says(status, "failed to connect") || Says(status, "DNS resolution failed") || Says(status, "empty address"));
+  return status.error_code() == grpc::StatusCode::UNAVAILABLE && !Says(status, "no replica of shard") &&
+         (Says(status, "failed to connect") || Says(status, "all backends failing") ||
+          Says(status, "DNS resolution failed") || Says(status, "empty address"));
 }
 
 std::string WhyNoConnection(const ClientOptions& options, const grpc::Status& status) {
@@ -123,7 +127,8 @@ milliseconds Jittered(milliseconds pause) {
 Connection::Connection(ClientOptions options)
     : options_(std::move(options)),
       channel_(OpenChannel(options_)),
-      service_(channel_.ok() ? v1::RobustNN::NewStub(*channel_) : nullptr) {}
+      service_(channel_.ok() ? v1::RobustNN::NewStub(*channel_) : nullptr),
+      demands_(options_.consistency) {}
 
 // One call does not justify compiling a stub for the health service.
 absl::Status Connection::CheckHealth(const std::string& name) const {

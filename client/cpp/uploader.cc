@@ -154,6 +154,7 @@ absl::Status Uploader::AddInBatches(const Rows& points) {
   for (size_t first = 0; status_.ok() && first < RowsIn(points);) {
     const size_t count = PointsInBatch(points, first, connection_->options().batch_bytes);
     batches_.push_back(Pack(collection_, points, first, count));
+    *batches_.back().mutable_consistency() = connection_->demands().Next();
     status_ = Exchange(kBatchesInFlight - 1);
     first += count;
   }
@@ -203,6 +204,7 @@ bool Uploader::SendWaiting() {
 bool Uploader::ConfirmOldest() {
   v1::UpsertResponse response;
   if (sent_ == 0 || !stream_->Read(response)) return false;
+  connection_->demands().Learn(batches_.front().consistency(), response.state(), /*is_write=*/true);
   const size_t rows = RowsIn(batches_.front());
   stored_.rows += rows;
   stored_.replaced += Replaced(rows, response);

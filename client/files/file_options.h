@@ -46,6 +46,8 @@ struct FileOptions {
   TableOptions table;
   // Whether the rows are queries, which need no ids or payloads, and may lack named coordinates.
   bool queries = false;
+  // Whether settings without points will do, as the export of an empty collection has.
+  bool may_be_empty = false;
   // Whether each row of a table is a user, an item and a rating. Set by the reader of such tables.
   bool triples = false;
   // May be empty. Only called for a table.

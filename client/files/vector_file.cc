@@ -120,7 +120,7 @@ absl::StatusOr<std::unique_ptr<VectorReader>> OpenVectorFile(const std::string& 
     ASSIGN_OR_RETURN(Text text,
                      OpenText(std::move(file), options,
                               "unknown format; give --file-format for .fvecs, .fbin and their kin under another name"));
-    ASSIGN_OR_RETURN(reader, text.is_json ? OpenJsonLinesReader(std::move(text.lines))
+    ASSIGN_OR_RETURN(reader, text.is_json ? OpenJsonLinesReader(std::move(text.lines), options)
                                           : OpenTableReader(std::move(text.lines), options));
   }
   RETURN_IF_ERROR(CheckTableFlags(path, reader->info(), options));
@@ -136,7 +136,7 @@ absl::StatusOr<SparseFile> OpenSparseFile(const std::string& path, const FileOpt
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   ASSIGN_OR_RETURN(Text text, OpenText(std::move(file), options, "it is not text; give a table of ratings"));
   if (!text.is_json) return ReadRatings(std::move(text.lines), options);
-  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> reader, OpenJsonLinesReader(std::move(text.lines)));
+  ASSIGN_OR_RETURN(std::unique_ptr<VectorReader> reader, OpenJsonLinesReader(std::move(text.lines), options));
   RETURN_IF_ERROR(CheckTableFlags(path, reader->info(), options));
   if (reader->info().dimension == 0) return SparseFile(std::move(reader));
   return absl::InvalidArgumentError(path +

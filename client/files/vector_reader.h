@@ -9,12 +9,13 @@
 
 #include "absl/status/statusor.h"
 #include "client/files/vector_batch.h"
+#include "robustnn/v1/collections.pb.h"
 
 namespace robustnn::files {
 
 // What a reader will deliver.
 struct VectorFileInfo {
-  // At least 1. A pipe whose format has no header does not tell its rows.
+  // At least 1, but for FileOptions::may_be_empty. A pipe whose format has no header does not tell its rows.
   std::optional<size_t> rows;
   // 0 if the vectors are sparse, which queries never are.
   size_t dimension = 0;
@@ -34,6 +35,8 @@ struct VectorFileInfo {
   std::vector<std::string> names;
   // What else the user should know about the reading, as sentences.
   std::vector<std::string> notes;
+  // Those of the collection that the file was exported from.
+  std::optional<v1::CollectionSettings> settings;
 };
 
 // Delivers a file's vectors in order, a batch at a time, so that the file may be larger than memory.

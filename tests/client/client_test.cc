@@ -39,20 +39,27 @@ class FakeService final : public v1::RobustNN::Service {
       const auto& ids = request.packed().ids();
       if (std::ranges::count(ids, "bad") > 0) return {grpc::StatusCode::INVALID_ARGUMENT, "bad id"};
       if (std::ranges::count(ids, "slow") > 0) return Search(context, nullptr, nullptr);
-      stream->Write(Store(request.packed()));
+      v1::UpsertResponse response = Store(request.packed());
+      response.mutable_state()->set_position(position);
+      stream->Write(response);
     }
     return grpc::Status::OK;
   }
 
-  grpc::Status Count(grpc::ServerContext* context, const v1::CountRequest* /*request*/,
+  grpc::Status Count(grpc::ServerContext* context, const v1::CountRequest* request,
                      v1::CountResponse* response) override {
+    demanded = request->consistency().min_position();
+    if (stale && demanded > position) return {grpc::StatusCode::UNAVAILABLE, "the database is down"};
+    response->mutable_state()->set_position(position);
+    response->mutable_state()->set_stale(stale);
     const auto key = context->client_metadata().find("authorization");
     response->set_count(key != context->client_metadata().end() && key->second == "Bearer secret" ? 1 : 0);
     return NextOutcome();
   }
 
   grpc::Status DropCollection(grpc::ServerContext* /*context*/, const v1::DropCollectionRequest* /*request*/,
-                              v1::DropCollectionResponse* /*response*/) override {
+                              v1::DropCollectionResponse* response) override {
+    response->mutable_state()->set_position(position);
     return NextOutcome();
   }
 
@@ -108,6 +115,10 @@ class FakeService final : public v1::RobustNN::Service {
 
   std::atomic<int> batch_calls = 0;
   std::atomic<size_t> id_bytes = 1;
+  // As a node of a cluster, and what the last count asked of it.
+  std::atomic<uint64_t> position = 0;
+  std::atomic<bool> stale = false;
+  std::atomic<uint64_t> demanded = 0;
 
  private:
   grpc::Status NextOutcome() {
@@ -301,6 +312,63 @@ TEST_F(ClientTest, ThreadsThatShareAClientGetTheirOwnAnswers) {
       EXPECT_THAT(client.SearchBatch("c", Vectors(std::vector<uint8_t>(20, own), 1)).value().distances(), Each(own));
     });
   }
+}
+
+TEST_F(ClientTest, DemandsTheHighestPositionThatAWriteReturned) {
+  const Client client = Connect({.batch_bytes = 1});
+  const auto demand = [&] { return client.Count("c").ok() ? service_.demanded.load() : UINT64_MAX; };
+  service_.position = 5;
+  EXPECT_EQ(demand(), 0);
+  EXPECT_EQ(demand(), 0);
+  EXPECT_EQ(client.DropCollection("c"), absl::OkStatus());
+  EXPECT_EQ(demand(), 5);
+  service_.position = 9;
+  const std::vector<std::string> ids = {"a", "b"};
+  EXPECT_EQ(client.Upsert("c", {ids, Vectors(std::vector<float>(2), 1)}).status(), absl::OkStatus());
+  service_.position = 7;
+  EXPECT_EQ(client.DropCollection("c"), absl::OkStatus());
+  EXPECT_EQ(demand(), 9);
+  client.set_position(2);
+  EXPECT_EQ(demand(), 2);
+
+  const Client forgetful = Connect({.consistency = {.read_your_writes = false}});
+  EXPECT_EQ(forgetful.DropCollection("c"), absl::OkStatus());
+  EXPECT_EQ(forgetful.position(), 0);
+}
+
+TEST_F(ClientTest, DemandsTheLatestUntilAnAnswerIsFresh) {
+  int degraded = 0;
+  const Client client = Connect(
+      {.consistency = {.min_position = kLatestPosition, .on_degraded = [&](const v1::ReadState&) { ++degraded; }}});
+  service_.position = 5;
+  service_.stale = true;
+  EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
+  EXPECT_EQ(degraded, 1);
+  const Client strict =
+      Connect({.retry_for = 0s, .consistency = {.min_position = kLatestPosition, .latest_may_be_stale = false}});
+  EXPECT_TRUE(absl::IsUnavailable(strict.Count("c").status()));
+
+  service_.stale = false;
+  service_.Script({kLoading});
+  EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
+  EXPECT_EQ(service_.demanded, kLatestPosition);
+  EXPECT_EQ(client.position(), 5);
+  EXPECT_EQ(degraded, 1);
+}
+
+TEST(AppendAnswers, JoinsWhatEachAnswerLacks) {
+  v1::SearchBatchResponse joined;
+  for (const uint32_t shard : {2, 0, 2}) {
+    v1::SearchBatchResponse part;
+    part.add_counts(0);
+    part.mutable_state()->set_position(10 + shard);
+    part.mutable_state()->set_stale(shard == 0);
+    part.mutable_state()->add_missing_shards(shard);
+    AppendAnswers(part, joined);
+  }
+  EXPECT_EQ(joined.state().position(), 10);
+  EXPECT_TRUE(joined.state().stale());
+  EXPECT_THAT(joined.state().missing_shards(), ElementsAre(0, 2));
 }
 
 TEST_F(ClientTest, GivesUpAtTheTimeout) {

@@ -45,7 +45,8 @@ def test_every_verb_reads_a_filter_alike(cli: Cli, text: str, matches: str) -> N
     assert cli.json("count", "songs", "--filter", text) == {"count": len(matches)}
     assert ids(cli.json("scroll", "songs", "--filter", text)) == matches
     assert ids(cli.json("search", "songs", "--vector", "0,0", "--filter", text)) == matches
-    assert ids(map(json.loads, cli.run("export", "songs", "--filter", text).stdout.splitlines())) == matches
+    exported = cli.run("export", "songs", "--no-settings", "--filter", text).stdout
+    assert ids(map(json.loads, exported.splitlines())) == matches
 
 
 def test_get_and_scroll(cli: Cli) -> None:
@@ -98,7 +99,7 @@ def test_import_reads_back_what_export_wrote(cli: Cli) -> None:
     cli.run("upsert", "first", "--id", 'z "é"', "--vector", ",".join(["1"] * 1000), "--payload", payload)
     assert cli.json("export", "first", "first.jsonl")["exported"] == 1101
     text = (cli.folder / "first.jsonl").read_bytes()
-    *numbered, last = text.decode().splitlines()
+    _settings, *numbered, last = text.decode().splitlines()
     assert last.endswith(f'"payload":{payload}}}')
     read = np.array([point["vector"] for point in sorted(map(json.loads, numbered), key=lambda p: int(p["id"]))], "f4")
     assert np.array_equal(read, vectors, equal_nan=True)
@@ -109,7 +110,7 @@ def test_import_reads_back_what_export_wrote(cli: Cli) -> None:
 
 def test_bytes_are_exported_as_numbers(cli: Cli) -> None:
     cli.run("import", "bytes", cli.save("bytes.npy", np.array([0, 255], np.uint8)))
-    assert cli.run("export", "bytes").stdout == b'{"id":"0","vector":[0,255]}\n'
+    assert cli.run("export", "bytes", "--no-settings").stdout == b'{"id":"0","vector":[0,255]}\n'
 
 
 def test_an_export_harms_no_file(cli: Cli, tmp_path: Path) -> None:
@@ -119,7 +120,7 @@ def test_an_export_harms_no_file(cli: Cli, tmp_path: Path) -> None:
     cli.refusal("export", "absent", str(file), "--replace")
     assert file.read_text() == "precious" and os.listdir(tmp_path) == ["precious"]
     cli.run("export", "songs", str(file), "--replace")
-    assert ids(map(json.loads, file.read_text().splitlines())) == "abcd"
+    assert ids(map(json.loads, file.read_text().splitlines()[1:])) == "abcd"
     with open("/dev/full", "wb") as full:
         assert "No space left" in cli.refusal("export", "songs", status=1, stdout=full)
 

@@ -109,7 +109,7 @@ def test_an_export_reads_back(cli: Cli) -> None:
     exported = cli.run("export", "films").stdout
     assert b'{"id":"dee","vector":{"Up":0.1},"payload":{"age":30}}' in exported
     for _ in range(2):
-        cli.run("import", "copy", "-", "--center", input=exported)
+        cli.run("import", "copy", "-", input=exported)
         assert cli.run("export", "copy").stdout == exported
     assert "--ratings" in cli.refusal("search", "films", "-", input=exported)
 

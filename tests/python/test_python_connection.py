@@ -77,7 +77,7 @@ def test_the_clients_have_the_same_methods():
     # Uploads overlap plain calls instead of using the stream, so that each batch has its own deadline.
     methods = pb.SearchRequest.DESCRIPTOR.file.pool.FindServiceByName("robustnn.v1.RobustNN").methods
     assert {method.name for method in methods} - {name.title().replace("_", "") for name in blocking} == {
-        "UpsertStream"}
+        "UpsertStream", "AskShard", "ChangeShard"}
 
 
 def test_only_what_is_safe_is_retried(connect, scripted):

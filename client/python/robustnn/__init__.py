@@ -6,6 +6,7 @@
 """
 
 from ._clients import AsyncClient, Client
+from ._consistency import Count
 from ._errors import (AlreadyExistsError, AuthenticationError, DataLossError, DeadlineExceededError,
                       FailedPreconditionError, InvalidArgumentError, NotFoundError, PermissionDeniedError,
                       ResourceExhaustedError, RobustNNError, UnavailableError)
@@ -16,7 +17,7 @@ from ._transport import Tls
 
 __all__ = [
     "AlreadyExistsError", "AsyncClient", "AuthenticationError", "BatchRecommendations", "BatchResults", "Client",
-    "Collection", "DataLossError", "DeadlineExceededError", "Dropped", "FailedPreconditionError",
+    "Collection", "Count", "DataLossError", "DeadlineExceededError", "Dropped", "FailedPreconditionError",
     "InvalidArgumentError", "LoadedRatings", "NotFoundError", "Patched", "PermissionDeniedError", "Points",
     "Recommendations", "ResourceExhaustedError", "Results", "RobustNNError", "Server", "Snapshot", "Tls",
     "TunedSegment", "UnavailableError", "Upserted",

@@ -40,5 +40,8 @@ def _stub(messages: dict[str, Any], service: str, methods: Any, channel: Any) ->
 
 _COMPILED = resources.files("robustnn").joinpath("api.binpb").read_bytes()
 pb = load(_COMPILED, descriptor_pool.DescriptorPool())
-SAFE_TO_REPEAT = frozenset(method.name for file in descriptor_pb2.FileDescriptorSet.FromString(_COMPILED).file
-                           for service in file.service for method in service.method if method.options.idempotency_level)
+_LEVELS = {method.name: method.options.idempotency_level
+           for file in descriptor_pb2.FileDescriptorSet.FromString(_COMPILED).file
+           for service in file.service for method in service.method}
+SAFE_TO_REPEAT = frozenset(name for name, level in _LEVELS.items() if level)
+READS = frozenset(name for name, level in _LEVELS.items() if level == descriptor_pb2.MethodOptions.NO_SIDE_EFFECTS)

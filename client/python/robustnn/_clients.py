@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from . import _manage, _patch, _read, _recommend, _search, _write
+from ._consistency import Demands
 from ._messages import must_be
 from ._session import Session
 from ._transport import AsyncTransport, BlockingTransport, Operation, Tls, Transport
@@ -19,10 +20,11 @@ class _Base(Generic[TransportT]):
 
     def __init__(self, address: str | None = None, *, api_key: str | None = None, tls: Tls | bool | None = None,
                  timeout: float | None = 60, job_timeout: float | None = 3600, retry_for: float = 10,
-                 batch_bytes: int = 1 << 20, progress: bool = True) -> None:
+                 batch_bytes: int = 1 << 20, progress: bool = True, read_your_writes: bool = True,
+                 allow_partial: bool = False) -> None:
         """Nothing is sent until the first call.
 
-        address: HOST:PORT. The default is $ROBUSTNN_SERVER, or 127.0.0.1:50051.
+        address: HOST:PORT. The default is $ROBUSTNN_SERVER, or 127.0.0.1:50051. Several nodes under it take turns.
         api_key: The default is $ROBUSTNN_API_KEY.
         tls: True, False or a Tls. By default TLS is on if a ROBUSTNN_TLS_* variable is set.
         timeout: The seconds that one call to the server, or one batch of an upload, may take. None is no limit.
@@ -30,12 +32,26 @@ class _Base(Generic[TransportT]):
         retry_for: The seconds to keep trying a server that is busy, loading or restarting.
         batch_bytes: Uploads and batches of searches go in calls of about this size.
         progress: Whether work that takes over two seconds shows progress on standard error.
+        read_your_writes: Whether each write to a cluster raises `position`, so that later calls see it.
+        allow_partial: Whether a read may leave out the shards that are down, and list them in `missing_shards`.
         """
         for name, value in {"timeout": timeout, "job_timeout": job_timeout, "batch_bytes": batch_bytes}.items():
             if value is not None and not 0 < value < 2**31:
                 raise must_be(name, "above 0 and below 2**31", value)
         self._transport = self._transport_type(address, api_key, tls)
-        self._session = Session(self._transport, timeout, job_timeout, retry_for, int(batch_bytes), progress)
+        self._session = Session(self._transport, timeout, job_timeout, retry_for, int(batch_bytes), progress,
+                                Demands(read_your_writes, allow_partial))
+
+    @property
+    def position(self) -> int:
+        """The position that calls demand of a cluster. Set another client's to it, to read this one's writes there."""
+        return self._session.demands.position
+
+    @position.setter
+    def position(self, position: int) -> None:
+        if not isinstance(position, int) or not 0 <= position < 2**64:
+            raise must_be("position", "an integer from 0 to 2**64 - 1", position)
+        self._session.demands.position = position
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._transport.address!r})"
@@ -57,7 +73,7 @@ def _awaitable(operation: Callable[Concatenate[Session, P], Operation[T]]
 
 
 class Client(_Base[BlockingTransport]):
-    """A connection to one server. Any number of threads may share it."""
+    """A connection to a server or a cluster. Any number of threads may share it."""
 
     _transport_type = BlockingTransport
 

@@ -40,6 +40,8 @@ def created_if_absent(session: Session, collection: str, inferred: dict[str, Any
         return (yield from fill(state))
     except InvalidArgumentError:
         # The corrected call may bring other settings.
-        if created and not (yield from describe_collection(session, collection)).points:
-            yield from drop_collection(session, collection)
+        if created:
+            state = yield from describe_collection(session, collection)
+            if not state.points and not state.missing_shards:
+                yield from drop_collection(session, collection)
         raise

@@ -88,8 +88,10 @@ _CONNECTION_ADVICE = {
 
 def never_connected(error: RobustNNError) -> bool:
     """gRPC has one code for a connection that was never made, one that broke, and a server's own refusal."""
-    phrases = ("failed to connect", "dns resolution failed", "errors resolving", "empty address")
-    return isinstance(error, UnavailableError) and any(phrase in error.message.lower() for phrase in phrases)
+    phrases = ("failed to connect", "all backends failing", "dns resolution failed", "errors resolving",
+               "empty address")
+    return (isinstance(error, UnavailableError) and "no replica of shard" not in error.message and
+            any(phrase in error.message.lower() for phrase in phrases))
 
 
 def may_have_run(error: RobustNNError) -> bool:

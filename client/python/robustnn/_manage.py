@@ -32,17 +32,19 @@ def create_collection(self: Session, collection: str, dimension: int = 0,
     """
     settings = collection_settings(dimension, options)
     reply = yield from self.ask("CreateCollection", collection=collection, settings=settings)
-    return collection_report(reply.collection)
+    return collection_report(reply.collection, reply.state)
 
 
 def describe_collection(self: Session, collection: str) -> Operation[Collection]:
     """Reports a collection's settings, size and indexing progress."""
-    return collection_report((yield from self.ask("DescribeCollection", collection=collection)).collection)
+    reply = yield from self.ask("DescribeCollection", collection=collection)
+    return collection_report(reply.collection, reply.state)
 
 
 def list_collections(self: Session) -> Operation[list[Collection]]:
     """Reports every collection, ordered by name."""
-    return list(map(collection_report, (yield from self.ask("ListCollections")).collections))
+    reply = yield from self.ask("ListCollections")
+    return [collection_report(collection, reply.state) for collection in reply.collections]
 
 
 def drop_collection(self: Session, collection: str) -> Operation[None]:
@@ -86,4 +88,4 @@ def delete_snapshot(self: Session, snapshot: str) -> Operation[None]:
 def restore_snapshot(self: Session, collection: str, snapshot: str, *, replace: bool = False) -> Operation[Collection]:
     """Makes a collection of a snapshot. With `replace`, it takes the place of one with that name."""
     reply = yield from self.ask("RestoreSnapshot", collection=collection, snapshot=snapshot, replace=replace)
-    return collection_report(reply.collection)
+    return collection_report(reply.collection, reply.state)

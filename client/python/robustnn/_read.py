@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._api import pb
+from ._consistency import Count, state_of
 from ._filters import Filter, to_filter
 from ._ids import Ids, IdsLike
 from ._manage import settings_of
@@ -37,12 +38,16 @@ def _points(replies: list[Any], settings: Any, options: Any, missing: list[str],
     if not options.omit_payloads:
         payloads = payload_dicts(chain.from_iterable(page.payloads or [pb.Payload()] * len(page.ids) for page in pages))
     ids = objects(list(chain.from_iterable(page.ids[:] for page in pages)))
-    return Points(ids, vectors, payloads, list(settings.coordinate_names), missing, next)
+    return Points(ids, vectors, payloads, list(settings.coordinate_names), missing, next,
+                  **state_of(reply.state for reply in replies))
 
 
-def count(self: Session, collection: str, *, filter: Filter | None = None) -> Operation[int]:
+def count(self: Session, collection: str, *, filter: Filter | None = None) -> Operation[Count]:
     """Counts the points, or those that match the filter, exactly."""
-    return int((yield from self.ask("Count", collection=collection, filter=to_filter(filter))).count)
+    reply = yield from self.ask("Count", collection=collection, filter=to_filter(filter))
+    counted = Count(reply.count)
+    vars(counted).update(state_of([reply.state]))
+    return counted
 
 
 def get(self: Session, collection: str, ids: IdsLike, *, with_vectors: bool = True,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._consistency import Answer, state_of
 from ._frames import new_frame
 from ._results import found_mask, padded
 
@@ -17,7 +18,7 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Items:
+class _Items(Answer):
     items: NDArray[np.object_]
     # These order one user's items, and are no ratings.
     scores: NDArray[np.float64]
@@ -68,7 +69,7 @@ class BatchRecommendations(_Items):
 
     def __getitem__(self, user: int) -> Recommendations:
         arrays = {name: getattr(self, name)[user, :self.counts[user]] for name in _COLUMNS}
-        return Recommendations(neighbors=int(self.neighbors[user]), **arrays)
+        return Recommendations(neighbors=int(self.neighbors[user]), **arrays, **self._state())
 
     def __iter__(self) -> Iterator[Recommendations]:
         return map(self.__getitem__, range(len(self)))
@@ -84,9 +85,9 @@ def _array(entries: Any, filler: Any) -> NDArray[Any]:
 
 
 def single_recommendations(reply: Any) -> Recommendations:
-    arrays = {name: _array([getattr(each, field) for each in reply.items], filler)
-              for name, (field, filler) in _COLUMNS.items()}
-    return Recommendations(neighbors=reply.neighbors, **arrays)
+    arrays: dict[str, Any] = {name: _array([getattr(each, field) for each in reply.items], filler)
+                              for name, (field, filler) in _COLUMNS.items()}
+    return Recommendations(neighbors=reply.neighbors, **arrays, **state_of([reply.state]))
 
 
 def batch_recommendations(replies: list[Any], users: NDArray[Any], limit: int) -> BatchRecommendations:
@@ -95,5 +96,7 @@ def batch_recommendations(replies: list[Any], users: NDArray[Any], limit: int) -
 
     counts = joined("counts")
     found = found_mask(counts, limit)
-    arrays = {name: padded(joined(name, filler), found, filler) for name, (_, filler) in _COLUMNS.items()}
-    return BatchRecommendations(users=users, counts=counts, neighbors=joined("neighbors"), **arrays)
+    arrays: dict[str, Any] = {name: padded(joined(name, filler), found, filler)
+                              for name, (_, filler) in _COLUMNS.items()}
+    return BatchRecommendations(users=users, counts=counts, neighbors=joined("neighbors"), **arrays,
+                                **state_of(reply.state for reply in replies))

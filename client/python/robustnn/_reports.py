@@ -36,6 +36,9 @@ class Collection:
     ratings: dict[str, Any]
     # What a search counts for a missing value unless it says otherwise, or None if it skips them.
     missing_gap: float | None
+    # As in the results of a search.
+    stale: bool
+    missing_shards: list[int]
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class Server:
     limits: dict[str, int]
     memory_budget_bytes: int
     memory_needed_bytes: int
+    # In a cluster, the shard that this node holds, and how many there are; otherwise both are 0.
+    shard: int
+    shards: int
 
 
 @dataclass(frozen=True)
@@ -108,8 +114,8 @@ def _missing_gap(message: Any) -> float | None:
     return message.ratings.default_missing_gap if message.HasField("ratings") and not distance.skip_missing else None
 
 
-def collection_report(message: Any) -> Collection:
+def collection_report(message: Any, state: Any) -> Collection:
     settings = message.settings
-    return report(Collection, message, settings, element_type=_name(settings.element_type, ELEMENT_TYPES),
+    return report(Collection, message, settings, state, element_type=_name(settings.element_type, ELEMENT_TYPES),
                   missing_gap=_missing_gap(message),
                   index=from_field(settings.index) | {"profile": _name(settings.index.profile, PROFILES)})

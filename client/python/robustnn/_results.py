@@ -1,12 +1,14 @@
 """Search results and stored points, as arrays."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._consistency import Answer, state_of
 from ._frames import new_frame
 from ._messages import from_payload, objects
 
@@ -20,7 +22,7 @@ class Dropped(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Neighbors:
+class _Neighbors(Answer):
     ids: NDArray[np.object_]
     distances: NDArray[np.float64]
     # The coordinates compared.
@@ -83,7 +85,7 @@ class BatchResults(_Neighbors):
         return Results(self.ids[found], self.distances[found], self.overlaps[found], self.within_factors[found],
                        None if self.dropped is None else self.dropped[found],
                        None if self.payloads is None else self.payloads[found],
-                       self.budget, bool(self.exact[query]), int(self.ignore[query]))
+                       self.budget, bool(self.exact[query]), int(self.ignore[query]), **self._state())
 
     def __iter__(self) -> Iterator[Results]:
         return map(self.__getitem__, range(len(self)))
@@ -95,7 +97,7 @@ class BatchResults(_Neighbors):
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Points(Answer):
     """Stored points. Row i of `vectors`, and entry i of `payloads`, belong to ids[i]."""
 
     ids: NDArray[np.object_]
@@ -169,7 +171,7 @@ def single_results(reply: Any, options: Any) -> Results:
                    np.array([each.within_factor or 1 for each in found], np.float64),
                    _dropped(each.explanation for each in found) if options.explain else None,
                    objects([from_payload(each.payload) for each in found]) if options.with_payload else None,
-                   _budget(reply), reply.exact, reply.ignore)
+                   _budget(reply), reply.exact, reply.ignore, **state_of([reply.state]))
 
 
 class BatchCollector:
@@ -183,6 +185,7 @@ class BatchCollector:
         self._limit = limit
         self._parts: list[dict[str, NDArray[Any]]] = []
         self._budget: float | None = None
+        self._states: list[Any] = []
 
     def add(self, reply: Any) -> None:
         # Slicing copies a repeated field without a call into protobuf for each entry.
@@ -190,6 +193,8 @@ class BatchCollector:
         part["within_factors"] = np.array(reply.within_factors[:]) if reply.within_factors else np.ones(len(reply.ids))
         self._parts.append(part | {"dropped": _dropped(reply.explanations), "payloads": payload_dicts(reply.payloads)})
         self._budget = _budget(reply)
+        # The reply's own would keep the whole reply in memory.
+        self._states.append(copy(reply.state))
 
     def results(self) -> BatchResults:
         counts = self._joined("counts", np.int64)
@@ -202,7 +207,8 @@ class BatchCollector:
                             grid("within_factors", np.nan),
                             grid("dropped", None) if self._options.explain else None,
                             grid("payloads", None) if self._options.with_payload else None,
-                            self._budget, counts, self._joined("exact", np.bool_), self._joined("ignore", np.int64))
+                            self._budget, counts, self._joined("exact", np.bool_), self._joined("ignore", np.int64),
+                            **state_of(self._states))
 
     def _joined(self, name: str, dtype: Any) -> NDArray[Any]:
         return np.concatenate([np.empty(0, dtype), *(part[name] for part in self._parts)])

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._api import SAFE_TO_REPEAT, pb
+from ._consistency import Demands
 from ._errors import (InvalidArgumentError, ResourceExhaustedError, RobustNNError, UnavailableError, from_grpc,
                       may_have_run, never_connected)
 from ._messages import build
@@ -52,11 +53,12 @@ class Session:
     retry_for: float
     batch_bytes: int
     progress: bool
+    demands: Demands
     _reached: bool = False
 
     def ask(self, method: str, **fields: Any) -> Operation[Any]:
         """One call, whose request has these fields."""
-        request = build(getattr(pb, f"{method}Request"), **fields)
+        request = self.demands.add_to(build(getattr(pb, f"{method}Request"), **fields))
         return (yield from self._finish(method, request, self.transport.call(method, request, self._timeout(method))))
 
     def pipeline(self, method: str, batches: Iterable[slice], request_for: Callable[[slice], Any],
@@ -75,7 +77,7 @@ class Session:
                 try:
                     if waiting and not failures and len(sent) < _IN_FLIGHT:
                         rows = waiting.popleft()
-                        request = request_for(rows)
+                        request = self.demands.add_to(request_for(rows))
                         sent.append((rows, request, self.transport.start(method, request, self._timeout(method))))
                     else:
                         rows, request, pending = sent.popleft()
@@ -106,6 +108,7 @@ class Session:
             try:
                 response = yield attempt
                 self._reached = True
+                self.demands.learn(method, response)
                 return response
             except grpc.RpcError as failure:
                 error = from_grpc(failure, self.transport.address)

@@ -84,6 +84,7 @@ class Transport:
         self._metadata = (("authorization", f"Bearer {key}"),) if key else None
         self._options: list[tuple[str, int | str]] = [
             ("grpc.max_receive_message_length", -1),
+            ("grpc.lb_policy_name", "round_robin"),
             # By default gRPC waits up to two minutes before it notices that a server is back.
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
@@ -91,7 +92,7 @@ class Transport:
             ("grpc.use_local_subchannel_pool", 1),
         ]
         # gRPC would send even loopback traffic to $http_proxy.
-        if self.address.startswith(("127.", "localhost:", "[::1]")):
+        if self.address.startswith(("127.", "ipv4:127.", "localhost:", "[::1]")):
             self._options.append(("grpc.enable_http_proxy", 0))
         tls = _with_environment(tls)
         self._credentials = tls and _credentials(tls)

@@ -144,7 +144,8 @@ def upsert(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str
 def _check_unused(session: Session, collection: str, ids: Ids) -> Operation[None]:
     for rows in spans(len(ids), session.batch_bytes // _POINT_BYTES):
         among = pb.Filter(ids=pb.IdList(ids=ids.texts(rows)))
-        if (yield from session.ask("Count", collection=collection, filter=among)).count:
+        whole = pb.Consistency(allow_partial=False)
+        if (yield from session.ask("Count", collection=collection, filter=among, consistency=whole)).count:
             raise AlreadyExistsError(f"collection {collection!r} has points whose ids are these rows' numbers; "
                                      "give ids= or first_id= to add to them, or replace=True to overwrite them")
 
@@ -165,7 +166,7 @@ def load(self: Session, collection: str, data: VectorsLike, ids: IdsLike | str |
                 "coordinate_names": vectors.names()}
 
     def fill(state: Collection) -> Operation[Upserted]:
-        if ids is None and state.points and not replace:
+        if ids is None and (state.points or state.missing_shards) and not replace:
             yield from _check_unused(self, collection, table.ids)
         return (yield from _upload(self, collection, table))
 
