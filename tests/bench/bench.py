@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import cluster
 import distances
 import latency
 import live
@@ -60,6 +61,9 @@ def _parse_arguments() -> argparse.Namespace:
     study.add_argument("--ratings", nargs="?", const="both", choices=["quality", "speed", "both"],
                        help="recommendations from a real server: their quality on MovieLens, and their speed and "
                             f"memory (default: both, with {rating_speed.DEFAULT_USERS:,} users or --rows)")
+    study.add_argument("--cluster", action="store_true",
+                       help="memory, the cost of the fan-out, the write rate and the replica lag, with 1, 2 and 4 "
+                            f"shards on PostgreSQL (default: {cluster.DEFAULT_ROWS:,} points)")
     study.add_argument("--soak", type=float, metavar="MINUTES", help="a real server's memory under mixed calls")
     parser.add_argument("--delta", type=float, choices=scaling.DELTAS, help="with --scaling, measure this one alone")
     parser.add_argument("--quick", action="store_true", help="with --matrix, leave out the largest collections")
@@ -80,9 +84,10 @@ def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
         parser.error("--delta needs --scaling, and draws no --plot")
     if arguments.quick and not arguments.matrix:
         parser.error("--quick needs --matrix")
-    own_data = arguments.matrix or arguments.scaling or arguments.quality or arguments.ratings or arguments.soak
+    own_data = (arguments.matrix or arguments.scaling or arguments.quality or arguments.ratings or arguments.cluster
+                or arguments.soak)
     if own_data and arguments.workloads:
-        parser.error("--matrix, --scaling, --quality, --ratings and --soak take no workload")
+        parser.error("--matrix, --scaling, --quality, --ratings, --cluster and --soak take no workload")
     ours_alone = own_data or arguments.live or arguments.operations
     if arguments.only and ours_alone:
         parser.error("--only goes with no study but --distances")
@@ -151,6 +156,8 @@ def _study(arguments: argparse.Namespace) -> str:
         if chosen:
             return "\n\n".join(module.study(data, name, seed, rows)
                                for name in arguments.workloads or [module.DEFAULT_WORKLOAD])
+    if arguments.cluster:
+        return cluster.study(data, seed, rows)
     if arguments.soak:
         return soak.study(data, seed, rows, arguments.soak)
     return _compare(arguments)

@@ -4,6 +4,7 @@ import http.client
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -29,6 +30,14 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) 
         time.sleep(0.01)
 
 
+def reserve_port() -> socket.socket:
+    """A free port on loopback, where a server may listen and restart. Nothing else is given it while this is open."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
 def is_sanitized() -> bool:
     """Whether the server was built with AddressSanitizer, which multiplies its memory."""
     return b"__asan_init" in binary("robustnn-server").read_bytes()
@@ -42,9 +51,9 @@ def run_server(folder: Path, *flags: str,
 
 
 def server_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """This process's environment without any API keys that its user has set, and then `extra`."""
-    keys = ("ROBUSTNN_API_KEY", "ROBUSTNN_READ_KEY")
-    return {name: value for name, value in os.environ.items() if name not in keys} | dict(extra or {})
+    """This process's environment without any API keys or store that its user has set, and then `extra`."""
+    own = ("ROBUSTNN_API_KEY", "ROBUSTNN_READ_KEY", "ROBUSTNN_STORE")
+    return {name: value for name, value in os.environ.items() if name not in own} | dict(extra or {})
 
 
 class ServerProcess:
