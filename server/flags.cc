@@ -114,6 +114,11 @@ void AddCluster(CLI::App& app, Flags& flags) {
   app.add_option("--store", flags.store, "Keep collections in PostgreSQL, with other nodes: postgresql://...")
       ->envname("ROBUSTNN_STORE")
       ->type_name("URL");
+  app.add_option("--log-retention", flags.log_retention_seconds,
+                 "How long PostgreSQL keeps changes for nodes to catch up on.")
+      ->check(CLI::Range(60, 30 * 24 * 3600))
+      ->type_name("SECONDS")
+      ->capture_default_str();
   app.add_option("--shard")->description("Hold only shard I, from 0, of N. Needs --store.")->type_name("I/N");
   app.add_option("--shard-addresses")
       ->description("A gRPC target for each of the N shards, in order. Join the targets of replicas with '+'.")

@@ -31,6 +31,7 @@ struct Flags {
 
   // The URL of a shared store, which may hold a password. Empty if the server has its own.
   std::string store;
+  int log_retention_seconds = 3600;
   Shard shard;
   // The gRPC targets of each shard. Empty if there is only one.
   std::vector<std::vector<std::string>> shard_addresses;

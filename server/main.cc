@@ -66,7 +66,10 @@ absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Flags& flags, const Memor
   // A copy has a folder of its own, so that adding --store cannot overwrite a server's only data.
   if (!flags.data_dir.empty()) local.folder = flags.data_dir / (flags.store.empty() ? "store" : "replica");
   if (flags.store.empty()) return OpenRocksStore(local);
-  return OpenPostgresStore({.url = flags.store, .shard = flags.shard, .local = local});
+  return OpenPostgresStore({.url = flags.store,
+                            .shard = flags.shard,
+                            .local = local,
+                            .log_retention = std::chrono::seconds(flags.log_retention_seconds)});
 }
 
 // It still has to be loaded, unless it has no store.

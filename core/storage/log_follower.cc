@@ -96,7 +96,7 @@ absl::Status LogFollower::UpdateCopy() {
 
 absl::Status LogFollower::Connect() {
   if (connection_.is_open()) return absl::OkStatus();
-  RETURN_IF_ERROR(OpenWithSchema(connection_));
+  RETURN_IF_ERROR(OpenWithSchema(connection_, /*create=*/!state().loaded && !copy_->mark()));
   return connection_.Script("LISTEN robustnn");
 }
 

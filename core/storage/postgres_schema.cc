@@ -14,7 +14,6 @@ constexpr uint64_t kSchemaVersion = 1;
 
 // Vectors hardly compress, so EXTERNAL saves trying.
 constexpr const char* kTables = R"(
-  CREATE SCHEMA IF NOT EXISTS robustnn;
   CREATE TABLE robustnn.head (
     single boolean PRIMARY KEY DEFAULT true CHECK (single),
     version bigint NOT NULL, position bigint NOT NULL, token bigint NOT NULL);
@@ -43,6 +42,10 @@ absl::Status CreateTables(PostgresConnection& connection) {
   RETURN_IF_ERROR(connection.Run("SELECT pg_advisory_xact_lock($1::bigint)", {"robustnn"}));
   ASSIGN_OR_RETURN(const uint64_t heads, CountHeads(connection));
   if (heads == 0) {
+    // IF NOT EXISTS would demand the right to create it even from its owner.
+    ASSIGN_OR_RETURN(const uint64_t schemas,
+                     connection.Number("SELECT count(*) FROM pg_namespace WHERE nspname = 'robustnn'", {}));
+    if (schemas == 0) RETURN_IF_ERROR(connection.Script("CREATE SCHEMA robustnn"));
     RETURN_IF_ERROR(connection.Script(kTables));
     RETURN_IF_ERROR(connection.Run("INSERT INTO robustnn.head VALUES (true, $1::bigint, 0, $2::bigint)",
                                    {Bigint(kSchemaVersion), Bigint(NewLogToken())}));
@@ -52,9 +55,15 @@ absl::Status CreateTables(PostgresConnection& connection) {
 
 }  // namespace
 
-absl::Status OpenWithSchema(PostgresConnection& connection) {
+absl::Status OpenWithSchema(PostgresConnection& connection, bool create) {
   RETURN_IF_ERROR(connection.Open());
   ASSIGN_OR_RETURN(const uint64_t heads, CountHeads(connection));
+  if (heads == 0 && !create) {
+    connection.Close();
+    return absl::UnavailableError(
+        "the database has no robustnn tables; restore them or, to start again with nothing, restart the nodes with "
+        "empty data folders");
+  }
   if (heads == 0) RETURN_IF_ERROR(CreateTables(connection));
   return connection.Query("SELECT version FROM robustnn.head", {},
                           [](const PostgresRow& row) { return CheckSchemaVersion(row.Number(0)); });

@@ -16,8 +16,9 @@
 // visible in order. Unsigned numbers are stored as the `bigint` with the same bits.
 namespace robustnn {
 
-// Opens a new session, and creates the tables if the database has none.
-absl::Status OpenWithSchema(PostgresConnection& connection);
+// Opens a new session, and with `create` makes the tables if the database has none. Only a node that holds
+// nothing may: for any other, the database is being restored or is the wrong one.
+absl::Status OpenWithSchema(PostgresConnection& connection, bool create = false);
 
 // FAILED_PRECONDITION if it is newer than this server's.
 absl::Status CheckSchemaVersion(uint64_t version);

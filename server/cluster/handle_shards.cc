@@ -19,7 +19,14 @@
 namespace robustnn::server {
 namespace {
 
-absl::Status CheckShard(const Call& call, const v1::ShardName& asked) {
+absl::Status CheckShard(const Call& call, const v1::ShardName& asked, const v1::Consistency& consistency) {
+  // The asker demands only what it has applied itself, and this node has caught up.
+  if (call.peers != nullptr && call.catalog.ready() && call.catalog.progress().position < consistency.min_position()) {
+    return absl::UnavailableError(
+        fmt::format("this node's database has no write at position {}; it was rewound, or the nodes have different "
+                    "--store databases",
+                    consistency.min_position()));
+  }
   const Shard own = call.peers != nullptr ? call.peers->shard() : Shard();
   if (Shard{asked.index(), asked.count()} == own) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -108,7 +115,7 @@ absl::Status Ratings(const Call& call, const Collection& collection, const v1::S
 }  // namespace
 
 absl::Status Handle(const Call& call, const v1::AskShardRequest& request, v1::AskShardResponse& response) {
-  RETURN_IF_ERROR(CheckShard(call, request.shard()));
+  RETURN_IF_ERROR(CheckShard(call, request.shard(), request.consistency()));
   RETURN_IF_ERROR(call.catalog.CheckReady());
   if (request.question_case() == v1::AskShardRequest::QUESTION_NOT_SET) return absl::OkStatus();
   if (request.has_describe()) return Describe(call, request, response);
@@ -121,7 +128,7 @@ absl::Status Handle(const Call& call, const v1::AskShardRequest& request, v1::As
 }
 
 absl::Status Handle(const Call& call, const v1::ChangeShardRequest& request, v1::ChangeShardResponse& response) {
-  RETURN_IF_ERROR(CheckShard(call, request.shard()));
+  RETURN_IF_ERROR(CheckShard(call, request.shard(), request.consistency()));
   Call here = call;
   here.scatter = nullptr;
   if (request.has_removal()) return Handle(here, request.removal(), *response.mutable_removal());
