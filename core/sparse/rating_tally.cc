@@ -75,8 +75,11 @@ RatingScale RatingTally::Scale() const {
   const auto highest = static_cast<float>(ToDigits(std::prev(end)->first, 3));
   if (low == high || variance <= 0) return {lowest, highest, 1, low - std::max(std::abs(low), 1.0F)};
   const double deviation = std::sqrt(variance);
+  const double mean = low + (sum / count);
+  // Where everything is rated four or five, four is no dislike.
+  const double dislike = std::max(deviation, mean / 4);
   const bool likes_and_dislikes = std::next(first, 2) == end && lowest <= 0;
-  const double indifferent = likes_and_dislikes ? lowest + ((highest - lowest) / 4) : low + (sum / count) - deviation;
+  const double indifferent = likes_and_dislikes ? lowest + ((highest - lowest) / 4) : mean - dislike;
   // Two digits, so that the default does not move with every write.
   return {lowest, highest, ToDigits(2 * deviation, 2), static_cast<float>(indifferent)};
 }

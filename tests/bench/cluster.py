@@ -16,7 +16,7 @@ import matrix_cases
 from calls import Rows, create, packed, rpc, upsert
 from cluster_process import LATEST, Cluster
 from markdown_table import number
-from matrix import _cpu_seconds
+from matrix import cpu_seconds
 from operations import resident_mebibytes
 from postgres_process import PostgresProcess
 from server_process import ServerProcess, wait_until
@@ -83,9 +83,9 @@ def _searches(nodes: Nodes, queries: Rows) -> dict[str, str]:
 
         for turn in range(4 * len(nodes)):
             call(turn)
-        before = sum(map(_cpu_seconds, nodes))
+        before = sum(map(cpu_seconds, nodes))
         taken = _timed(call)
-        return taken, (sum(map(_cpu_seconds, nodes)) - before) / len(taken)
+        return taken, (sum(map(cpu_seconds, nodes)) - before) / len(taken)
 
     size = matrix_cases.SEARCH_BATCH
     latencies, single = measure("Search", [pb.SearchRequest(collection="bench", query={"float32": query.tobytes()})

@@ -27,7 +27,7 @@ CELL_SECONDS = 0.15
 Prepare = Callable[[str, range], Call]
 
 
-def _cpu_seconds(server: ServerProcess) -> float:
+def cpu_seconds(server: ServerProcess) -> float:
     """By Linux's clock for another process, which is far finer than the ticks in /proc."""
     return time.clock_gettime(~server.process.pid << 3 | 2)
 
@@ -37,14 +37,14 @@ class _Tally:
 
     def __init__(self, server: ServerProcess) -> None:
         self._server = server
-        self.done, self.seconds, self._cpu_seconds = 0, 0.0, 0.0
+        self.done, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
     def time(self, calls: list[Call], count: int) -> None:
-        cpu_start, start = _cpu_seconds(self._server), time.perf_counter()
+        cpu_start, start = cpu_seconds(self._server), time.perf_counter()
         for call in calls:
             call()
         self.seconds += time.perf_counter() - start
-        self._cpu_seconds += _cpu_seconds(self._server) - cpu_start
+        self.cpu_seconds += cpu_seconds(self._server) - cpu_start
         self.done += count
 
     def rows(self, count: int) -> range:
@@ -53,7 +53,7 @@ class _Tally:
         return range(first, first + count) if first + count <= QUERIES else range(count)
 
     def rate(self) -> Rate:
-        return Rate(self.done / self.seconds, self.done / self._cpu_seconds)
+        return Rate(self.done / self.seconds, self.done / self.cpu_seconds)
 
 
 def _build(server: ServerProcess, case: Case, base: Rows) -> Rate:
@@ -89,7 +89,7 @@ def _restart(server: ServerProcess, points: int) -> Rate:
     start = time.perf_counter()
     server.start()
     server.wait_until_indexed(COLLECTION)
-    return Rate(points / (time.perf_counter() - start), points / _cpu_seconds(server))
+    return Rate(points / (time.perf_counter() - start), points / cpu_seconds(server))
 
 
 def _read(server: ServerProcess, prepare: Prepare, operation: str, batch: int, seconds: float) -> Rate:

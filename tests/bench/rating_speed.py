@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse  # type: ignore
 
 import markdown_table
+import matrix
 import rating_matrix
 from calls import Rows
 from cosine_knn import CosineKnn
@@ -39,11 +40,6 @@ class Rate:
 
     by_cpu: float
     by_clock: float
-
-
-def _cpu_seconds(server: ServerProcess) -> float:
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _resident_bytes(server: ServerProcess) -> int:
@@ -86,7 +82,7 @@ def _compare(server: ServerProcess, rival: CosineKnn, queries: Matrix, ids: Rows
     users = queries.shape[0]
     parts = [(queries[first:first + batch], None if ids is None else ids[first:first + batch])
              for first in range(0, users, batch)]
-    ours = _rate([_our_call(server, *part) for part in parts], users, partial(_cpu_seconds, server), seconds)
+    ours = _rate([_our_call(server, *part) for part in parts], users, partial(matrix.cpu_seconds, server), seconds)
     rates = {name: _rate([partial(rival.recommend, *part, _NEIGHBORS, _LIMIT, product) for part in parts], users,
                          time.process_time, seconds / 2) for name, product in rival.products.items()}
     best = max(rates, key=lambda name: rates[name].by_cpu)

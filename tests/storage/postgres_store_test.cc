@@ -243,6 +243,19 @@ TEST_F(PostgresNodes, WhileTheDatabaseIsDownWritesFailAndCopiesServe) {
   EXPECT_FALSE(second_.store->progress().stale);
 }
 
+TEST_F(PostgresNodes, KeepTheirDataAndMakeNoTablesWhileTheDatabaseIsBeingRestored) {
+  WriteRandomly(first_, 20);
+  server_.Sql("ALTER SCHEMA robustnn RENAME TO aside");
+  EXPECT_TRUE(Eventually([&] { return first_.warnings().find("cannot follow") != std::string::npos; }));
+  ASSERT_OK(first_.Start());
+  EXPECT_TRUE(first_.store->progress().stale);
+  EXPECT_THAT(first_.store->Commit(CreateCollection{1, "c", ""}).status(),
+              FailsWith(StatusCode::kUnavailable, "no robustnn tables"));
+  server_.Sql("ALTER SCHEMA aside RENAME TO robustnn");
+  WriteRandomly(first_, 5);
+  EXPECT_EQ(second_.Settled(), model_);
+}
+
 TEST_F(PostgresNodes, ANodeThatStallsWithTheCounterRowLosesIt) {
   std::jthread other;
   const auto stall = [&] {
