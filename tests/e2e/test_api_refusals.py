@@ -85,7 +85,7 @@ def test_bad_name(server, name):
 
 @pytest.mark.parametrize("settings, phrase", [
     *[({"dimension": dimension}, f"dimension is {dimension}") for dimension in [0, 65_537, MAX]],
-    *[({"element_type": bad}, f"element_type is {bad}") for bad in [-1, 3, 2**31 - 1]],
+    *[({"element_type": bad}, f"element_type is {bad}") for bad in [-1, 4, 2**31 - 1]],
     *[({"index": {"delta": delta}}, "delta is") for delta in [0, 0.36, *NOT_FINITE]],
     ({"index": {"profile": 3}}, "profile is 3"),
     ({"index": {"epsilon": 1}}, "guaranteed profile"),

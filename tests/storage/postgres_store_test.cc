@@ -252,6 +252,7 @@ TEST_F(PostgresNodes, KeepTheirDataAndMakeNoTablesWhileTheDatabaseIsBeingRestore
   EXPECT_THAT(first_.store->Commit(CreateCollection{1, "c", ""}).status(),
               FailsWith(StatusCode::kUnavailable, "no robustnn tables"));
   server_.Sql("ALTER SCHEMA aside RENAME TO robustnn");
+  EXPECT_TRUE(Eventually([&] { return !first_.store->progress().stale; }));
   WriteRandomly(first_, 5);
   EXPECT_EQ(second_.Settled(), model_);
 }
