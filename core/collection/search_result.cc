@@ -13,7 +13,7 @@ void MergeResult(SearchResult other, size_t limit, SearchResult& result) {
   std::vector<Neighbor>& all = result.neighbors;
   const auto middle = all.insert(all.end(), std::make_move_iterator(other.neighbors.begin()),
                                  std::make_move_iterator(other.neighbors.end()));
-  std::inplace_merge(all.begin(), middle, all.end(), [](const Neighbor& a, const Neighbor& b) {
+  std::ranges::inplace_merge(all, middle, [](const Neighbor& a, const Neighbor& b) {
     return std::tie(a.distance, a.untrimmed, a.id) < std::tie(b.distance, b.untrimmed, b.id);
   });
   all.resize(std::min(all.size(), limit));

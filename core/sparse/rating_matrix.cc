@@ -134,7 +134,8 @@ void RatingMatrix::Prefetch(size_t row) const {
 }
 
 double MeanOf(std::span<const float> values) {
-  return values.empty() ? 0 : std::reduce(values.begin(), values.end(), 0.0, std::plus<double>()) / std::ssize(values);
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  return values.empty() ? 0 : sum / static_cast<double>(values.size());
 }
 
 }  // namespace robustnn

@@ -87,7 +87,7 @@ TEST(Ratings, RefusalsNameTheCause) {
 
 TEST(Ratings, TheLastOfARepeatedPairIsKept) {
   constexpr size_t kRows = 20'000;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   std::map<std::pair<std::string, std::string>, float> expected;
   std::string content;
   for (size_t row = 0; row < kRows; ++row) {
