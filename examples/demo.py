@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -120,6 +120,13 @@ def run(arguments: argparse.Namespace) -> int:
         return server.wait()
 
 
+def wait_for_children() -> None:
+    """`subprocess` does not wait for a program that it was starting or running when Ctrl-C came."""
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder holding robustnn and robustnn-server")
@@ -133,6 +140,7 @@ def main() -> int:
     try:
         return run(parser.parse_args())
     except KeyboardInterrupt:
+        wait_for_children()
         return 0
     except subprocess.CalledProcessError as failure:
         return failure.returncode
