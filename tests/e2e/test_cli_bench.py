@@ -56,8 +56,12 @@ def test_latency_is_taken_at_half_the_throughput(cli: Cli) -> None:
 ])
 def test_a_rate_fixes_the_calls(cli: Cli, module_server: ServerProcess, arguments: str, method: str,
                                 scheduled: int) -> None:
-    before = calls(module_server, method)
-    found, _ = bench(cli, *arguments.split(), "--rate", "40", "--seconds", "0.5")
+    # A run that the machine holds up for half a second gives up calls, and says that it did not keep the rate.
+    for _ in range(5):
+        before = calls(module_server, method)
+        found, notes = bench(cli, *arguments.split(), "--rate", "40", "--seconds", "0.5")
+        if "The rate was not kept" not in notes:
+            break
     assert calls(module_server, method) - before == scheduled + 1  # And the trial call.
     assert (found["queries_per_second"], found["rate"], found["errors"]) == (None, 40, 0)
     assert 20 <= found["achieved_rate"] <= 40

@@ -85,13 +85,17 @@ def test_nothing_acknowledged_is_lost_and_nothing_deleted_returns(server):
             server.wait_until_indexed("test")
         with ThreadPoolExecutor(WRITERS) as pool:
             running = [pool.submit(writer.write_until_killed, server.stub) for writer in writers]
-            time.sleep(chance.uniform(0.05, 0.5))
-            server.process.kill()
+            try:
+                # On a slow machine, every earlier life may have ended before a writer's first reply.
+                if life == ROUNDS - 1:
+                    wait_until(lambda: all(writer.calls for writer in writers), "a write by each writer")
+                time.sleep(chance.uniform(0.05, 0.5))
+            finally:
+                server.process.kill()
         for writing in running:
             writing.result()
         server.restart(signal.SIGKILL)
         check(server, writers, chance.choice(SPREAD))
-    assert all(writer.calls > 0 for writer in writers)
     print(f"{ROUNDS} kills, {sum(writer.calls for writer in writers)} acknowledged writes")
 
 

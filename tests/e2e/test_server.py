@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from calls import assert_refused, create, health_of, load, rpc, search
-from server_process import run_server
+from server_process import reserve_port, run_server
 from stubs import pb
 
 GRPCURL = shutil.which("grpcurl") or shutil.which("/opt/grpcurl/bin/grpcurl")
@@ -81,11 +81,13 @@ def test_metrics_on_ipv6_are_refused_with_the_reason(tmp_path):
 
 
 def test_a_restart_can_take_the_same_ports(start_server):
-    first = start_server()
-    create(first, "a", dimension=1)
-    first.metrics()
-    first.stop()
-    second = start_server("--listen", first.address, "--metrics-listen", first.metrics_address)
+    with reserve_port() as api, reserve_port() as metrics:
+        flags = ["--listen", str(api.getsockname()[1]), "--metrics-listen", str(metrics.getsockname()[1])]
+        first = start_server(*flags)
+        create(first, "a", dimension=1)
+        first.metrics()
+        first.stop()
+        second = start_server(*flags)
     assert (second.address, second.metrics_address) == (first.address, first.metrics_address)
 
 

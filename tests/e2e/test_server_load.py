@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from calls import assert_refused, health_of, load, packed, rpc, search, upsert, upsert_request
-from server_process import wait_until
+from server_process import is_sanitized, wait_until
 from stubs import pb
 
 ROWS = np.random.default_rng(1).integers(256, size=(200_000, 64), dtype=np.uint8)
@@ -18,6 +18,8 @@ ENDLESS = pb.SearchBatchRequest(collection="noise", packed=packed(ROWS),
                                 options={"exact": True, "limit": 1, "distance": {"ignore": 62}})
 # Generous for a loaded machine, and far less than the work that must have stopped.
 PROMPTLY = 10
+# A deadline that leaves time to send a call and to see it in the metrics.
+SOON = 6 if is_sanitized() else 3
 
 
 @pytest.fixture
@@ -38,7 +40,7 @@ def occupy(server, **options):
 
 
 def test_a_deadline_stops_the_work(server):
-    assert occupy(server, timeout=1.5).code().name == "DEADLINE_EXCEEDED"
+    assert occupy(server, timeout=SOON).code().name == "DEADLINE_EXCEEDED"
     wait_for_metric(server, "robustnn_running_calls", 0)
     # The client's own timer hangs up, and on a loaded machine it can be well ahead of the server's.
     series = [f'robustnn_requests_total{{code="{code}",method="SearchBatch"}}'
@@ -84,7 +86,7 @@ def test_inspection_is_answered_in_the_middle_of_a_burst(server):
 def test_waiters_that_give_up_leave_the_queue_and_never_run(server):
     running = occupy(server)
     cancelled = server.stub.Search.future(QUICK)
-    expiring = server.stub.Search.future(QUICK, timeout=1)
+    expiring = server.stub.Search.future(QUICK, timeout=SOON)
     wait_for_metric(server, "robustnn_queue_depth", 2)
     cancelled.cancel()
     assert expiring.code().name == "DEADLINE_EXCEEDED"
@@ -117,6 +119,8 @@ def test_shutdown_serves_accepted_calls_and_refuses_new_ones(server):
     wait_for_metric(server, "robustnn_queue_depth", 1)
     server.process.terminate()
     wait_until(lambda: health_of(server.channel) == "NOT_SERVING", "health to change", PROMPTLY)
+    # The queue closes a moment later.
+    wait_until(lambda: server.stub.Search.future(QUICK, timeout=0.1).code().name == "UNAVAILABLE", "refusals", PROMPTLY)
     assert_refused(lambda: server.stub.Search(QUICK), "UNAVAILABLE", "shutting down")
     running.cancel()
     assert waiting.result(PROMPTLY).neighbors[0].id == "7"

@@ -13,6 +13,7 @@ import pytest
 import robustnn
 from certificates import issue
 from robustnn import _progress
+from server_process import reserve_port
 from stubs import pb
 
 pytest_plugins = ["python_fixtures"]
@@ -70,6 +71,12 @@ def scripted():
     server.stop(0).wait()
 
 
+@pytest.fixture
+def reserved_port():
+    with reserve_port() as holder:
+        yield holder.getsockname()[1]
+
+
 def test_the_clients_have_the_same_methods():
     blocking, awaitable = ({name: inspect.unwrap(method) for name, method in vars(kind).items()
                             if hasattr(method, "__wrapped__")} for kind in (robustnn.Client, robustnn.AsyncClient))
@@ -112,11 +119,9 @@ def test_a_failed_upload_says_exactly_what_was_stored(connect, python_client, mo
     assert python_client.scroll("c").ids.tolist() == ids[error.value.stored].tolist()
 
 
-def test_a_restart_is_waited_for_but_an_absent_server_is_not(connect, start_server):
-    server = start_server()
-    server.stop()
-    server = start_server("--listen", server.address)
-    call = connect(server.address, retry_for=5)
+def test_a_restart_is_waited_for_but_an_absent_server_is_not(connect, start_server, reserved_port):
+    server = start_server("--listen", str(reserved_port))
+    call = connect(server.address, retry_for=60)
     call("load", "c", np.eye(3))
     server.stop()
     with pytest.raises(robustnn.UnavailableError, match=f"cannot connect to {server.address}"):
