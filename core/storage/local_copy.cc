@@ -38,8 +38,10 @@ absl::Status LocalCopy::OpenDatabase() {
   if (catalog.commits.size() > 1) return absl::DataLossError("its log has a gap");
   next_commit_ = catalog.commits.empty() ? 0 : catalog.commits.front() + 1;
   if (const std::string_view stored = catalog.mark; !stored.empty()) {
-    const LogMark mark{FromBigEndian<uint64_t>(stored),
-                       FromBigEndian<uint64_t>(stored.substr(std::min(stored.size(), sizeof(uint64_t))))};
+    const auto field = [&](size_t index) {
+      return FromBigEndian<uint64_t>(stored.substr(std::min(stored.size(), index * sizeof(uint64_t))));
+    };
+    const LogMark mark{field(0), field(1), field(2)};
     if (stored == EncodeMark(mark)) {
       mark_ = mark;
     } else {
@@ -51,7 +53,8 @@ absl::Status LocalCopy::OpenDatabase() {
 }
 
 std::string LocalCopy::EncodeMark(LogMark mark) const {
-  return BigEndian(mark.position) + BigEndian(mark.token) + BigEndian(shard_.index) + BigEndian(shard_.count);
+  return BigEndian(mark.database) + BigEndian(mark.position) + BigEndian(mark.token) + BigEndian(shard_.index) +
+         BigEndian(shard_.count);
 }
 
 absl::Status LocalCopy::Replay(Follower& follower, const Cancellation& cancellation) {

@@ -76,6 +76,7 @@ absl::Status LogFollower::Resume() {
   if (const absl::Status replayed = copy_->Replay(*follower_, cancellation_); !replayed.ok()) {
     return absl::IsCancelled(replayed) ? replayed : absl::OkStatus();
   }
+  NameDatabase(copy_->mark()->database);
   follower_->FinishLoading();
   const std::scoped_lock lock(mutex_);
   state_.loaded = true;
@@ -143,6 +144,7 @@ absl::Status LogFollower::Reload(Clock::time_point began) {
     state_.latest = head.position;
   }
   follower_->StartOver();
+  NameDatabase(head.database);
   copy_->Clear();
   const ChangeSink load = [this](Change change) {
     copy_->Write({&change, 1}, std::nullopt);
@@ -153,6 +155,11 @@ absl::Status LogFollower::Reload(Clock::time_point began) {
   follower_->FinishLoading();
   Advance(head, head, began);
   return absl::OkStatus();
+}
+
+void LogFollower::NameDatabase(uint64_t database) {
+  const std::scoped_lock lock(mutex_);
+  state_.applied.database = database;
 }
 
 void LogFollower::Advance(LogMark applied, LogMark head, Clock::time_point began) {
@@ -182,7 +189,8 @@ bool LogFollower::Behind() const {
 
 StoreProgress LogFollower::progress() const {
   const State now = state();
-  return {.position = now.applied.position,
+  return {.database = now.applied.database,
+          .position = now.applied.position,
           .latest = now.latest,
           .stale = !now.failure.ok(),
           .lag_seconds = std::chrono::duration<double>(Clock::now() - now.complete).count()};

@@ -66,6 +66,8 @@ class LogFollower {
   absl::Status ApplyPage(Clock::time_point began);
   absl::Status Reload(Clock::time_point began);
   absl::Status Connect();
+  // Only while the follower is loading, so that it never serves one database's data under another's identity.
+  void NameDatabase(uint64_t database);
   void Advance(LogMark applied, LogMark head, Clock::time_point began);
   void WarnOfReload(const absl::Status& reason) const;
   // Whether the next step has work waiting.

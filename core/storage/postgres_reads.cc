@@ -11,7 +11,7 @@ namespace {
 
 // One statement, so that the head and the log are of one moment. If nothing follows, there is one row with NULLs.
 constexpr const char* kReadLog = R"(
-  SELECT head.version, head.position, head.token, page.position, page.previous, page.token, page.change
+  SELECT head.version, head.identity, head.position, head.token, page.position, page.previous, page.token, page.change
   FROM robustnn.head LEFT JOIN (
     SELECT *, sum(octet_length(change)) OVER (ORDER BY position) - octet_length(change) AS earlier_bytes
     FROM (SELECT * FROM robustnn.log WHERE position > $1::bigint ORDER BY position LIMIT 1000) AS upcoming
@@ -35,15 +35,14 @@ bool IsEmpty(const Change& change) {
 }
 
 absl::Status AddToPage(const PostgresRow& row, Shard shard, LogPage& page) {
-  RETURN_IF_ERROR(CheckSchemaVersion(row.Number(0)));
-  page.head = {row.Number(1), row.Number(2)};
+  RETURN_IF_ERROR(ReadHead(row, page.head));
   if (page.head == page.last) return absl::OkStatus();
-  if (page.head.position <= page.last.position) return Rewound();
-  if (row.Number(3) != page.last.position + 1) return Trimmed();
-  if (row.Number(4) != page.last.token) return Rewound();
-  ASSIGN_OR_RETURN(Change change, DecodeChange(row.Bytes(6), shard));
+  if (page.head.database != page.last.database || page.head.position <= page.last.position) return Rewound();
+  if (row.Number(4) != page.last.position + 1) return Trimmed();
+  if (row.Number(5) != page.last.token) return Rewound();
+  ASSIGN_OR_RETURN(Change change, DecodeChange(row.Bytes(7), shard));
   if (!IsEmpty(change)) page.changes.push_back(std::move(change));
-  page.last = {row.Number(3), row.Number(5)};
+  page.last = {page.head.database, row.Number(4), row.Number(6)};
   return absl::OkStatus();
 }
 
@@ -80,11 +79,8 @@ absl::StatusOr<LogPage> ReadLog(PostgresConnection& connection, LogMark after, S
 absl::StatusOr<LogMark> FreezeState(PostgresConnection& connection) {
   RETURN_IF_ERROR(connection.Script(kBeginSnapshot));
   LogMark head;
-  RETURN_IF_ERROR(
-      connection.Query("SELECT version, position, token FROM robustnn.head", {}, [&](const PostgresRow& row) {
-        head = {row.Number(1), row.Number(2)};
-        return CheckSchemaVersion(row.Number(0));
-      }));
+  RETURN_IF_ERROR(connection.Query("SELECT version, identity, position, token FROM robustnn.head", {},
+                                   [&](const PostgresRow& row) { return ReadHead(row, head); }));
   return head;
 }
 

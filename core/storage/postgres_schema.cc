@@ -16,7 +16,7 @@ constexpr uint64_t kSchemaVersion = 1;
 constexpr const char* kTables = R"(
   CREATE TABLE robustnn.head (
     single boolean PRIMARY KEY DEFAULT true CHECK (single),
-    version bigint NOT NULL, position bigint NOT NULL, token bigint NOT NULL);
+    version bigint NOT NULL, identity bigint NOT NULL, position bigint NOT NULL, token bigint NOT NULL);
   CREATE TABLE robustnn.log (
     position bigint PRIMARY KEY, previous bigint NOT NULL, token bigint NOT NULL,
     written timestamptz NOT NULL DEFAULT clock_timestamp(), change bytea NOT NULL);
@@ -31,6 +31,13 @@ constexpr const char* kTables = R"(
   CREATE TABLE robustnn.dropped (collection bigint PRIMARY KEY);
   ALTER TABLE robustnn.log ALTER change SET STORAGE EXTERNAL;
   ALTER TABLE robustnn.points ALTER record SET STORAGE EXTERNAL)";
+
+absl::Status CheckSchemaVersion(uint64_t version) {
+  if (version <= kSchemaVersion) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      fmt::format("the database's schema has version {}, and this server reads up to {}; run a newer robustnn on it",
+                  version, kSchemaVersion));
+}
 
 absl::StatusOr<uint64_t> CountHeads(PostgresConnection& connection) {
   return connection.Number("SELECT count(*) FROM pg_tables WHERE schemaname = 'robustnn' AND tablename = 'head'", {});
@@ -47,8 +54,8 @@ absl::Status CreateTables(PostgresConnection& connection) {
                      connection.Number("SELECT count(*) FROM pg_namespace WHERE nspname = 'robustnn'", {}));
     if (schemas == 0) RETURN_IF_ERROR(connection.Script("CREATE SCHEMA robustnn"));
     RETURN_IF_ERROR(connection.Script(kTables));
-    RETURN_IF_ERROR(connection.Run("INSERT INTO robustnn.head VALUES (true, $1::bigint, 0, $2::bigint)",
-                                   {Bigint(kSchemaVersion), Bigint(NewLogToken())}));
+    RETURN_IF_ERROR(connection.Run("INSERT INTO robustnn.head VALUES (true, $1::bigint, $2::bigint, 0, $3::bigint)",
+                                   {Bigint(kSchemaVersion), Bigint(NewLogToken()), Bigint(NewLogToken())}));
   }
   return connection.Script("COMMIT");
 }
@@ -69,11 +76,9 @@ absl::Status OpenWithSchema(PostgresConnection& connection, bool create) {
                           [](const PostgresRow& row) { return CheckSchemaVersion(row.Number(0)); });
 }
 
-absl::Status CheckSchemaVersion(uint64_t version) {
-  if (version <= kSchemaVersion) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      fmt::format("the database's schema has version {}, and this server reads up to {}; run a newer robustnn on it",
-                  version, kSchemaVersion));
+absl::Status ReadHead(const PostgresRow& row, LogMark& head) {
+  head = {row.Number(1), row.Number(2), row.Number(3)};
+  return CheckSchemaVersion(row.Number(0));
 }
 
 uint64_t NewLogToken() {

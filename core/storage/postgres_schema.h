@@ -4,10 +4,11 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "core/storage/log_mark.h"
 #include "core/storage/postgres_connection.h"
 
 // The tables, all in the schema `robustnn`:
-//   head         one row: the schema's version, and the position and token of the last change
+//   head         one row: the schema's version, the database's identity, and the position and token of the last change
 //   log          the recent changes, each with its own token and that of the one before
 //   collections, tunings, aliases, points
 //                the state after the last change
@@ -20,8 +21,9 @@ namespace robustnn {
 // nothing may: for any other, the database is being restored or is the wrong one.
 absl::Status OpenWithSchema(PostgresConnection& connection, bool create = false);
 
-// FAILED_PRECONDITION if it is newer than this server's.
-absl::Status CheckSchemaVersion(uint64_t version);
+// From a row that starts with the version, identity, position and token of `head`. FAILED_PRECONDITION if the
+// version is newer than this server's.
+absl::Status ReadHead(const PostgresRow& row, LogMark& head);
 
 uint64_t NewLogToken();
 

@@ -78,11 +78,8 @@ absl::Status PostgresTransaction::Begin() {
   }
   running_ = true;
   connection_.set_patience(PostgresConnection::kWorking);
-  const auto read_head = [&](const PostgresRow& row) {
-    head_ = {row.Number(1), row.Number(2)};
-    return CheckSchemaVersion(row.Number(0));
-  };
-  return connection_.Query("SELECT version, position, token FROM robustnn.head FOR UPDATE", {}, read_head);
+  return connection_.Query("SELECT version, identity, position, token FROM robustnn.head FOR UPDATE", {},
+                           [&](const PostgresRow& row) { return ReadHead(row, head_); });
 }
 
 absl::Status PostgresTransaction::Commit() {
@@ -110,7 +107,7 @@ absl::Status PostgresTransaction::Log(const Change& change) {
     return Invalid("it takes {} bytes, and the limit is {}; change fewer points at a time", encoded.size(),
                    kChangeBytes);
   }
-  const LogMark previous = std::exchange(head_, {head_.position + 1, NewLogToken()});
+  const LogMark previous = std::exchange(head_, {head_.database, head_.position + 1, NewLogToken()});
   return connection_.Run(kLogChange, {Bigint(head_.position), Bigint(previous.token), Bigint(head_.token), encoded});
 }
 

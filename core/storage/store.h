@@ -39,6 +39,8 @@ class Follower {
 
 // How far a node has followed a store that others write too. It is all zeros for any other store.
 struct StoreProgress {
+  // The identity of the database that the node's data came from.
+  uint64_t database = 0;
   // That of the last change applied, and the latest that is known to exist.
   uint64_t position = 0;
   uint64_t latest = 0;

@@ -19,20 +19,33 @@
 namespace robustnn::server {
 namespace {
 
-absl::Status CheckShard(const Call& call, const v1::ShardName& asked, const v1::Consistency& consistency) {
-  // The asker demands only what it has applied itself, and this node has caught up.
-  if (call.peers != nullptr && call.catalog.ready() && call.catalog.progress().position < consistency.min_position()) {
-    return absl::UnavailableError(
-        fmt::format("this node's database has no write at position {}; it was rewound, or the nodes have different "
-                    "--store databases",
-                    consistency.min_position()));
+absl::Status CheckDatabase(const StoreProgress& own, uint64_t database, uint64_t position) {
+  if (own.database != database) {
+    return absl::FailedPreconditionError(
+        fmt::format("a node that follows database {:x} was asked by one that follows database {:x}; give all nodes "
+                    "the same --store, and only this cluster's nodes in --shard-addresses",
+                    own.database, database));
   }
+  // The asker demands only what it has applied itself, and this node has caught up.
+  if (own.position >= position) return absl::OkStatus();
+  return absl::UnavailableError(
+      fmt::format("this node's database has no write at position {}; it was rewound, or the nodes follow different "
+                  "copies of it",
+                  position));
+}
+
+absl::Status CheckShard(const Call& call, const v1::ShardName& asked, const v1::Consistency& consistency) {
   const Shard own = call.peers != nullptr ? call.peers->shard() : Shard();
-  if (Shard{asked.index(), asked.count()} == own) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      fmt::format("a node with --shard {}/{} was asked as shard {}/{}; give all nodes the same number of shards, and "
-                  "--shard-addresses in order",
-                  own.index, own.count, asked.index(), asked.count()));
+  if (Shard{asked.index(), asked.count()} != own) {
+    return absl::FailedPreconditionError(
+        fmt::format("a node with --shard {}/{} was asked as shard {}/{}; give all nodes the same number of shards, and "
+                    "--shard-addresses in order",
+                    own.index, own.count, asked.index(), asked.count()));
+  }
+  if (call.peers == nullptr) return absl::OkStatus();
+  // A node that is loading may not know its database yet.
+  RETURN_IF_ERROR(call.catalog.CheckReady());
+  return CheckDatabase(call.catalog.progress(), asked.database(), consistency.min_position());
 }
 
 absl::StatusOr<std::shared_ptr<Collection>> FindByKey(const Call& call, const v1::AskShardRequest& request) {

@@ -36,10 +36,12 @@ Scatter::Scatter(const Call& call, v1::Consistency consistency)
 template <typename Request, typename Response>
 absl::StatusOr<std::vector<std::optional<Response>>> Scatter::Run(const char* method,
                                                                   std::span<Request* const> requests, bool partial) {
+  const uint64_t database = call_.catalog.progress().database;
   const auto addressed = [&](uint32_t shard) -> const Request& {
     Request& request = *requests[shard];
     request.mutable_shard()->set_index(shard);
     request.mutable_shard()->set_count(shard_.count);
+    request.mutable_shard()->set_database(database);
     request.mutable_consistency()->set_min_position(consistency_.min_position());
     return request;
   };

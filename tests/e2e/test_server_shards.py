@@ -1,6 +1,7 @@
 """The cluster flags, and how nodes that ask each other hold up under load, short memory and a hung replica."""
 
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,6 +101,33 @@ def test_tuning_and_restoring_reach_every_shard(postgres, start_server, tmp_path
         cluster.wait_until_indexed("test")
         tuned = rpc(cluster.nodes[1], "Tune", collection="test", packed=packed(rows[:50] + 0.1))
         assert sum(segment.points for segment in tuned.segments) == 4600
+
+
+def second_shard(start_server, url, cluster):
+    """One more node that asks shard 0 of `cluster`."""
+    addresses = ",".join(shard[0].address for shard in cluster.shards)
+    return start_server("--store", url, "--shard", "1/2", "--shard-addresses", addresses)
+
+
+def test_nodes_of_different_databases_refuse_to_mix(postgres, small, start_server):
+    url = postgres.new_database()
+    # The same writes, so that its position gives nothing away.
+    load(start_server("--store", url), "test", ROWS)
+    stranger = second_shard(start_server, url, small)
+    for consistency in ({}, LATEST, {"allow_partial": True}):
+        assert_refused(lambda: rpc(stranger, "Count", collection="test", consistency=consistency),
+                       "FAILED_PRECONDITION", "same --store")
+    assert_refused(lambda: rpc(stranger, "Delete", collection="test", filter={"all": {}}),
+                   "FAILED_PRECONDITION", "same --store")
+    assert rpc(small.nodes[0], "Count", collection="test", consistency=LATEST).count == len(ROWS)
+
+
+def test_a_restored_backup_is_the_same_database(postgres, small, start_server):
+    url = postgres.new_database()
+    dump = subprocess.check_output(["pg_dump", "--format=custom", "--schema=robustnn", small.url])
+    subprocess.run(["pg_restore", "--single-transaction", "--no-owner", f"--dbname={url}"], input=dump, check=True)
+    restored = second_shard(start_server, url, small)
+    assert rpc(restored, "Count", collection="test", consistency=LATEST).count == len(ROWS)
 
 
 def test_a_hung_replica_costs_seconds_and_then_nothing(small):

@@ -218,6 +218,21 @@ TEST_F(PostgresNodes, NoticeARewindEvenOnceTheDatabaseHasGrownPastThem) {
   }
 }
 
+TEST_F(PostgresNodes, KnowWhichDatabaseTheirDataCameFrom) {
+  WriteRandomly(first_, 5);
+  const uint64_t identity = server_.Sql("SELECT identity FROM robustnn.head");
+  EXPECT_EQ(first_.store->progress().database, identity);
+  server_.Stop();
+  ASSERT_OK(first_.Start());
+  EXPECT_EQ(first_.store->progress().database, identity);
+
+  server_.Start();
+  server_.Sql("UPDATE robustnn.head SET identity = identity # 1");
+  EXPECT_EQ(second_.Settled(), model_);
+  EXPECT_EQ(second_.store->progress().database, identity ^ 1);
+  EXPECT_THAT(second_.warnings(), HasSubstr("replaced"));
+}
+
 TEST_F(PostgresNodes, WhileTheDatabaseIsDownWritesFailAndCopiesServe) {
   WriteRandomly(second_, 20);
   server_.Stop();
