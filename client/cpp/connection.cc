@@ -31,6 +31,10 @@ using std::chrono::system_clock;
 
 constexpr milliseconds kFirstPause(50);
 constexpr milliseconds kLongestPause(1000);
+// A server's transport answers pings however busy its handlers are. The timeout must outlast the 5 s for which
+// gRPC may leave the answer unread while no thread waits in a call, as between the batches of an upload.
+constexpr milliseconds kPingInterval(5000);
+constexpr milliseconds kPingTimeout(10000);
 
 bool UsesTls(const ClientOptions& options) { return options.tls != TlsOptions(); }
 
@@ -76,6 +80,10 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const ClientOptions& 
   // By default gRPC waits up to two minutes before it notices that a server is back.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 2 * kFirstPause.count());
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestPause.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingInterval.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeout.count());
+  // By default pings stop after the second of a long call.
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // gRPC would send even loopback traffic to $http_proxy.
   if (IsLoopback(options.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   if (!options.tls.server_name.empty()) arguments.SetSslTargetNameOverride(options.tls.server_name);
@@ -188,6 +196,9 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
   if (NeverConnected(status)) return {code, fmt::format("{} ({})", WhyNoConnection(options_, status), cause)};
   switch (code) {
     case absl::StatusCode::kUnavailable:
+      if (Says(status, "keepalive watchdog") && !Says(status, "no replica of shard")) {
+        return {code, fmt::format("the server at {} stopped answering pings; it hangs or is cut off", address)};
+      }
       return {code, fmt::format("the server at {} is unavailable: {}", address, cause)};
     case absl::StatusCode::kDeadlineExceeded:
       return {code, fmt::format("the server at {} did not answer within the timeout", address)};

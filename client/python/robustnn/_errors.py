@@ -107,6 +107,8 @@ def from_grpc(failure: Any, address: str) -> RobustNNError:
         advice = next((advice for phrase, advice in _CONNECTION_ADVICE.items() if phrase in error.message.lower()),
                       "check the address and that robustnn-server is running")
         error.args = (f"cannot connect to {address}: {advice} ({error.message})",)
+    elif "keepalive watchdog" in error.message and "no replica of shard" not in error.message:
+        error.add_context(f"{address} stopped answering pings; it hangs or is cut off")
     elif code == "DEADLINE_EXCEEDED":
         error.add_context(f"{address} did not answer within the client's timeout or job_timeout")
     elif code == "UNIMPLEMENTED":

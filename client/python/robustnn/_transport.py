@@ -88,6 +88,12 @@ class Transport:
             # By default gRPC waits up to two minutes before it notices that a server is back.
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
+            # A server's transport answers pings however busy its handlers are. The timeout must outlast the 5 s for
+            # which gRPC may leave the answer unread while no thread waits in a call.
+            ("grpc.keepalive_time_ms", 5000),
+            ("grpc.keepalive_timeout_ms", 10000),
+            # By default pings stop after the second of a long call.
+            ("grpc.http2.max_pings_without_data", 0),
             # A new client must not inherit the failed connection of an earlier one.
             ("grpc.use_local_subchannel_pool", 1),
         ]
