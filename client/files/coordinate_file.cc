@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "client/files/input_file.h"
+#include "client/files/line_reader.h"
 #include "client/files/npy_header.h"
 #include "client/files/text_rows.h"
 #include "core/collection/limits.h"
@@ -16,8 +18,6 @@
 namespace robustnn::files {
 namespace {
 
-// Room for the longest name and a number for each of the most coordinates.
-constexpr size_t kMaxTextBytes = size_t{16} << 20;
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kCommaAdvice = "write numbers with a decimal point and no thousands separator";
 
@@ -42,13 +42,6 @@ absl::StatusOr<CoordinateNumbers> ReadNpyNumbers(InputFile& file) {
   return numbers;
 }
 
-absl::StatusOr<std::vector<TextRow>> ReadRows(InputFile& file, std::string_view separators) {
-  ASSIGN_OR_RETURN(const std::string text, file.ReadRest(kMaxTextBytes));
-  absl::StatusOr<std::vector<TextRow>> rows = SplitRows(text, separators);
-  if (!rows.ok()) return file.Error(std::string(rows.status().message()));
-  return rows;
-}
-
 bool IsWhole(const std::string& cell) { return !cell.empty() && cell.find_first_not_of(kDigits) == std::string::npos; }
 
 bool HasOnlyNumerals(const std::string& cell) {
@@ -61,16 +54,16 @@ bool IsWord(const std::string& cell) {
   return !HasOnlyNumerals(cell) && !absl::SimpleAtod(cell, &number);
 }
 
-absl::StatusOr<double> NumberIn(const InputFile& file, const TextRow& row, const std::string& cell) {
+absl::StatusOr<double> NumberIn(const LineReader& lines, const TextRow& row, const std::string& cell) {
   if (double number = 0; absl::SimpleAtod(cell, &number)) return number;
   if (cell.empty())
-    return file.Error(fmt::format("line {} has an empty cell; every coordinate needs a number", row.line));
+    return lines.FileError(fmt::format("line {} has an empty cell; every coordinate needs a number", row.line));
   constexpr size_t kQuotedBytes = 40;
   std::string cause = fmt::format("line {}: {:?} is not a number", row.line, cell.substr(0, kQuotedBytes));
   if (HasOnlyNumerals(cell) && cell.find_first_of(", '") != std::string::npos) {
     cause += fmt::format(", and may come from a decimal comma; {}", kCommaAdvice);
   }
-  return file.Error(cause);
+  return lines.FileError(cause);
 }
 
 bool IsPair(const TextRow& row) { return row.cells.size() == 2 && !row.cells[0].empty() && !IsWord(row.cells[1]); }
@@ -83,30 +76,30 @@ bool IsNumbered(Rows rows) {
   return rows.size() > 1;
 }
 
-absl::Status ReadPairs(const InputFile& file, Rows rows, CoordinateNumbers& numbers) {
+absl::Status ReadPairs(const LineReader& lines, Rows rows, CoordinateNumbers& numbers) {
   for (const TextRow& row : rows) {
     if (row.cells.size() != 2) {
-      return file.Error(fmt::format("line {} is not a name and one number; {}", row.line, kCommaAdvice));
+      return lines.FileError(fmt::format("line {} is not a name and one number; {}", row.line, kCommaAdvice));
     }
     numbers.names.push_back(row.cells[0]);
-    ASSIGN_OR_RETURN(numbers.values.emplace_back(), NumberIn(file, row, row.cells[1]));
+    ASSIGN_OR_RETURN(numbers.values.emplace_back(), NumberIn(lines, row, row.cells[1]));
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadRowOrColumn(const InputFile& file, Rows rows, CoordinateNumbers& numbers) {
+absl::Status ReadRowOrColumn(const LineReader& lines, Rows rows, CoordinateNumbers& numbers) {
   for (const TextRow& row : rows) {
     for (const std::string& cell : row.cells) {
-      ASSIGN_OR_RETURN(numbers.values.emplace_back(), NumberIn(file, row, cell));
+      ASSIGN_OR_RETURN(numbers.values.emplace_back(), NumberIn(lines, row, cell));
     }
     if (rows.size() == 1 || row.cells.size() == 1) continue;
     if (row.cells.size() == 2 && IsWhole(row.cells[1])) {
-      return file.Error(
+      return lines.FileError(
           fmt::format("line {} is two numbers, or one with a decimal comma; give one row or column, and {}", row.line,
                       kCommaAdvice));
     }
-    return file.Error(fmt::format("line {} has {} numbers and is one of {} lines; give one row or one column", row.line,
-                                  row.cells.size(), rows.size()));
+    return lines.FileError(fmt::format("line {} has {} numbers and is one of {} lines; give one row or one column",
+                                       row.line, row.cells.size(), rows.size()));
   }
   return absl::OkStatus();
 }
@@ -129,10 +122,11 @@ size_t CountHeadings(Rows rows, bool named) {
   return count;
 }
 
-absl::StatusOr<CoordinateNumbers> ReadTextNumbers(InputFile& file) {
-  ASSIGN_OR_RETURN(std::vector<TextRow> all, ReadRows(file, "\t;,= "));
+absl::StatusOr<CoordinateNumbers> ReadTextNumbers(InputFile file) {
+  ASSIGN_OR_RETURN(LineReader lines, LineReader::Open(std::move(file), /*encoding=*/""));
+  ASSIGN_OR_RETURN(std::vector<TextRow> all, SplitRows(lines, "\t;,= "));
   std::erase_if(all, [](const TextRow& row) { return row.cells[0].starts_with('#') && !IsPair(row); });
-  if (all.empty()) return file.Error("it holds no numbers");
+  if (all.empty()) return lines.FileError("it holds no numbers");
 
   const bool named = IsWord(all.back().cells[0]) && all.back().cells.size() > 1;
   const size_t first = CountHeadings(all, named);
@@ -141,7 +135,7 @@ absl::StatusOr<CoordinateNumbers> ReadTextNumbers(InputFile& file) {
   if (first > 0) numbers.heading = all[first - 1].cells;
   // Without a header of two cells, "0,5" above "1,5" could as well be decimal commas.
   const bool numbered = numbers.heading.size() == 2 && IsNumbered(rows);
-  RETURN_IF_ERROR(named || numbered ? ReadPairs(file, rows, numbers) : ReadRowOrColumn(file, rows, numbers));
+  RETURN_IF_ERROR(named || numbered ? ReadPairs(lines, rows, numbers) : ReadRowOrColumn(lines, rows, numbers));
   if (numbered) numbers.names.clear();
   return numbers;
 }
@@ -157,19 +151,20 @@ absl::StatusOr<bool> StartsAsNpy(InputFile& file) {
 absl::StatusOr<CoordinateNumbers> ReadCoordinateNumbers(const std::string& path) {
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   ASSIGN_OR_RETURN(const bool is_npy, StartsAsNpy(file));
-  return is_npy ? ReadNpyNumbers(file) : ReadTextNumbers(file);
+  return is_npy ? ReadNpyNumbers(file) : ReadTextNumbers(std::move(file));
 }
 
 absl::StatusOr<std::vector<std::string>> ReadCoordinateNames(const std::string& path) {
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
-  ASSIGN_OR_RETURN(const std::vector<TextRow> rows, ReadRows(file, "\t;,"));
+  ASSIGN_OR_RETURN(LineReader lines, LineReader::Open(std::move(file), /*encoding=*/""));
+  ASSIGN_OR_RETURN(const std::vector<TextRow> rows, SplitRows(lines, "\t;,"));
   const std::vector<std::string>& last = rows.back().cells;
   const auto is_title = [&](const TextRow& row) { return row.cells.size() < last.size(); };
   if (rows.size() <= last.size() && std::all_of(rows.begin(), rows.end() - 1, is_title)) return last;
   std::vector<std::string> names;
   for (const TextRow& row : rows) {
     if (row.cells.size() > 1) {
-      return file.Error(
+      return lines.FileError(
           fmt::format("line {} has {} cells and is one of {} lines; give one row or one column, and quote a name that "
                       "holds a comma or semicolon",
                       row.line, row.cells.size(), rows.size()));

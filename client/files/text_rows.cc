@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
+#include "core/runtime/status_macros.h"
+#include "fmt/core.h"
 
 namespace robustnn::files {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+// Room for the longest name and a number for each of the most coordinates.
+constexpr size_t kMaxTextBytes = size_t{16} << 20;
 
 // A quote opens only at the start of a word, since one after a word stands for inches.
 size_t FindOutsideQuotes(std::string_view line, char separator) {
@@ -58,22 +61,25 @@ std::vector<std::string> SplitCells(std::string_view line, char separator) {
   return cells;
 }
 
-absl::StatusOr<std::vector<TextRow>> SplitRows(std::string_view text, std::string_view separators) {
-  if (text.find('\0') != std::string_view::npos) {
-    return absl::InvalidArgumentError("it is UTF-16 or binary, such as a workbook; save it as UTF-8 text or CSV");
-  }
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  // A no-break space looks like any other, and comes with text pasted from a page.
-  const std::string plain = absl::StrReplaceAll(std::string(text), {{"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}});
+absl::StatusOr<std::vector<TextRow>> SplitRows(LineReader& lines, std::string_view separators) {
   std::vector<TextRow> rows;
-  size_t number = 0;
-  for (const absl::string_view piece : absl::StrSplit(plain, '\n')) {
-    const std::string line(absl::StripTrailingAsciiWhitespace(piece));
+  for (size_t bytes = 0;;) {
+    ASSIGN_OR_RETURN(const std::optional<std::string_view> text, lines.Next());
+    if (!text) break;
+    if (text->find('\0') != std::string_view::npos) {
+      return lines.FileError("it is binary, such as a workbook, or UTF-16 with no mark; save it as UTF-8 text or CSV");
+    }
+    bytes += text->size() + 1;
+    if (bytes > kMaxTextBytes)
+      return lines.FileError(fmt::format("it has more than the {} bytes allowed", kMaxTextBytes));
+    // A no-break space looks like any other, and comes with text pasted from a page.
+    std::string line = absl::StrReplaceAll(std::string(*text), {{"\u00A0", " "}});
+    absl::StripTrailingAsciiWhitespace(&line);
     const char separator = SeparatorOf(line, separators);
-    TextRow row{.line = ++number, .separator = separator, .cells = SplitCells(line, separator)};
+    TextRow row{.line = lines.line(), .separator = separator, .cells = SplitCells(line, separator)};
     if (!row.cells.empty()) rows.push_back(std::move(row));
   }
-  if (rows.empty()) return absl::InvalidArgumentError("the file is empty");
+  if (rows.empty()) return lines.FileError("the file is empty");
   RemoveMargin(rows);
   return rows;
 }

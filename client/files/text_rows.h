@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/files/line_reader.h"
 
 namespace robustnn::files {
 
@@ -19,12 +20,13 @@ struct TextRow {
 };
 
 // Splits at `separator`, trimming each cell and dropping empty ones from the end. A cell in double
-// quotes may hold separators, and "" for a quote. A run of spaces is one separator.
+// quotes may hold separators, and "" for a quote. A run of spaces is one separator. Unlike in a table, the
+// quotes may hold only part of a cell, as in "x, y"=2, and one that stays open is no error.
 std::vector<std::string> SplitCells(std::string_view line, char separator);
 
-// The lines that hold anything, without a byte order mark or a margin of empty columns. Each is split
+// The lines that hold anything, without a margin of empty columns. Each is split
 // at the first of `separators`, in their order, that it has outside quotes.
-absl::StatusOr<std::vector<TextRow>> SplitRows(std::string_view text, std::string_view separators);
+absl::StatusOr<std::vector<TextRow>> SplitRows(LineReader& lines, std::string_view separators);
 
 }  // namespace robustnn::files
 

@@ -75,10 +75,13 @@ TEST_F(CoordinateFileTest, NamesTheCauseRatherThanGuess) {
   EXPECT_THAT(Refusal("name,cost\na,n/a\nb,1"), HasSubstr("line 2: \"n/a\" is not a number"));
   EXPECT_THAT(Refusal("1,,3"), HasSubstr("empty cell"));
   EXPECT_THAT(Refusal("1\n\nlow\n3"), HasSubstr("line 3: \"low\" is not a number"));
-  EXPECT_THAT(Refusal("\xFF\xFE"
-                      "1\0"s),
-              HasSubstr("UTF-16"));
+  EXPECT_THAT(Refusal("1\0"s), HasSubstr("binary"));
+  EXPECT_THAT(Refusal(std::string(9 << 20, '1') + '\n' + std::string(9 << 20, '1')), HasSubstr("bytes allowed"));
   EXPECT_THAT(Refusal(" \n"), HasSubstr("empty"));
+}
+
+TEST_F(CoordinateFileTest, ReadsUtf16) {
+  EXPECT_THAT(ReadCoordinateNames(Saved("\xFF\xFEx\0\r\0\n\0\xE9\0"s)).value(), ElementsAre("x", "\u00E9"));
 }
 
 TEST_F(CoordinateFileTest, KeepsEveryBitOfAFloat64) {
