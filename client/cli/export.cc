@@ -1,6 +1,5 @@
 #include "client/cli/export.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,6 +12,7 @@
 #include "client/cpp/point_json.h"
 #include "client/cpp/settings_json.h"
 #include "core/runtime/status_macros.h"
+#include "core/runtime/sync_path.h"
 #include "fmt/core.h"
 
 namespace robustnn::cli {
@@ -20,8 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status CannotWrite(const ExportCommand& command, absl::StatusCode code) {
-  return {code, fmt::format("cannot write {}: {}", command.file, std::generic_category().message(errno))};
+absl::Status CannotWrite(const ExportCommand& command, absl::StatusCode code, int error = errno) {
+  return {code, fmt::format("cannot write {}: {}", command.file, std::generic_category().message(error))};
 }
 
 // Returns how many points it wrote.
@@ -57,12 +57,6 @@ absl::StatusOr<uint64_t> WriteAt(const fs::path& path, const ExportCommand& comm
   return WritePoints(command, client, stream);
 }
 
-bool Sync(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool synced = fsync(descriptor) == 0;
-  return close(descriptor) == 0 && synced;
-}
-
 // A file takes its name only once it is whole, so that a part is never mistaken for the export.
 absl::StatusOr<uint64_t> WriteFile(const ExportCommand& command, const client::Client& client) {
   std::error_code absent;
@@ -77,7 +71,8 @@ absl::StatusOr<uint64_t> WriteFile(const ExportCommand& command, const client::C
   const absl::Cleanup discard = [&] { unlink(partial.c_str()); };
   ASSIGN_OR_RETURN(const uint64_t written, WriteAt(partial, command, client));
   if (exists) fs::permissions(partial, existing.permissions());
-  if (Sync(partial) && rename(partial.c_str(), target.c_str()) == 0) return written;
+  if (const int error = SyncPath(partial)) return CannotWrite(command, absl::StatusCode::kDataLoss, error);
+  if (rename(partial.c_str(), target.c_str()) == 0) return written;
   return CannotWrite(command, absl::StatusCode::kDataLoss);
 }
 

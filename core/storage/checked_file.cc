@@ -14,6 +14,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/runtime/status_macros.h"
+#include "core/runtime/sync_path.h"
 #include "core/storage/folders.h"
 
 namespace robustnn {

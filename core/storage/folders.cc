@@ -1,12 +1,13 @@
 #include "core/storage/folders.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+
+#include "core/runtime/sync_path.h"
 
 namespace robustnn {
 
@@ -22,14 +23,6 @@ int CreateFolders(const fs::path& path) {
     if (const int error = SyncPath(parent)) return error;
   }
   return 0;
-}
-
-int SyncPath(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return errno;
-  const int error = fsync(descriptor) == 0 ? 0 : errno;
-  close(descriptor);
-  return error;
 }
 
 std::vector<fs::path> ListFolder(const fs::path& folder) {

@@ -9,9 +9,6 @@ namespace robustnn {
 // Makes whatever is missing of `path`, for this user alone, and syncs it. Returns 0 or an errno value.
 int CreateFolders(const std::filesystem::path& path);
 
-// Of a file or a folder. Returns 0 or an errno value.
-int SyncPath(const std::filesystem::path& path);
-
 // What a folder holds, ordered by name; nothing if it cannot be read.
 std::vector<std::filesystem::path> ListFolder(const std::filesystem::path& folder);
 
