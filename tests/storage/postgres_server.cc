@@ -72,7 +72,8 @@ std::string PostgresServer::url() const {
 }
 
 void PostgresServer::Start() {
-  process_ = Spawn({ROBUSTNN_POSTGRES_SCRIPT, folder_.string(), port_, ROBUSTNN_POSTGRES_CACHE});
+  process_ = Spawn({ROBUSTNN_POSTGRES_SCRIPT, folder_.string(), port_, ROBUSTNN_POSTGRES_CACHE, "--fsync=off",
+                    "--shared_buffers=16MB", "--autovacuum=off", "--log_min_messages=panic"});
   const auto settled = [&] {
     if (waitpid(process_, nullptr, WNOHANG) != 0) process_ = 0;
     return process_ == 0 || SaysReady(folder_ / "data" / "postmaster.pid");
