@@ -73,6 +73,7 @@ add_library(robustnn_core STATIC
   runtime/workers.cc
   sparse/gain_kernels.cc
   sparse/inverted_lists.cc
+  sparse/mix_kernels.cc
   sparse/pooling.cc
   sparse/popularity.cc
   sparse/rating_matrix.cc
@@ -93,6 +94,8 @@ if(ROBUSTNN_SANITIZE)
 endif()
 # Lets loops that compare floats be vectorised. It changes no result.
 target_compile_options(robustnn_core PRIVATE -fno-trapping-math)
+# A loop's last few items must be rounded as the others are.
+set_source_files_properties(sparse/mix_kernels.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(robustnn_core
   PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor Threads::Threads
   PRIVATE absl::cleanup absl::strings absl::time cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy

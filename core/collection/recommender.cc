@@ -46,7 +46,7 @@ SearchOptions NeighborSearch(const RecommendOptions& options) {
 }
 
 ItemChooser::ItemChooser(const RecommendOptions& options, RatingScale scale, std::function<Ranking()> rank)
-    : rule_(options.allow, options.exclude), limit_(options.limit), scale_(scale), rank_(std::move(rank)) {}
+    : rule_(options.allow, options.exclude), limit_(options.limit), scale_(scale.Unrounded()), rank_(std::move(rank)) {}
 
 Recommendations ItemChooser::Choose(std::span<const Rating> user, std::span<const Rater> neighbors) {
   Recommendations chosen{Pool(user, neighbors, scale_, rule_, limit_), static_cast<uint32_t>(neighbors.size())};

@@ -17,35 +17,61 @@ constexpr size_t kBlockBytes = kColumnBlockRows / 2;
 using Bytes = hn::CappedTag<uint8_t, kBlockBytes>;
 using Words = hn::Repartition<uint16_t, Bytes>;
 
-HWY_INLINE void AddGains(hn::Vec<Bytes> gains, uint16_t* sums) {
-  const Words words;
-  const hn::Half<Bytes> half;
-  uint16_t* const upper = sums + hn::Lanes(words);
-  hn::Store(hn::Add(hn::Load(words, sums), hn::PromoteTo(words, hn::LowerHalf(half, gains))), words, sums);
-  hn::Store(hn::Add(hn::Load(words, upper), hn::PromoteTo(words, hn::UpperHalf(half, gains))), words, upper);
-}
+// The sums of a vector's even and odd bytes. `both` also holds 256 times the odd ones, which come off at the end.
+struct ByteSums {
+  HWY_INLINE void Add(hn::Vec<Bytes> gains) {
+    both = hn::Add(both, hn::BitCast(Words(), gains));
+    odd = hn::Add(odd, hn::ShiftRight<8>(hn::BitCast(Words(), gains)));
+  }
+
+  HWY_INLINE void Store(uint16_t* sums) const {
+    hn::Store(hn::Sub(both, hn::ShiftLeft<8>(odd)), Words(), sums);
+    hn::Store(odd, Words(), sums + (kBlockBytes / 2));
+  }
+
+  hn::Vec<Words> both;
+  hn::Vec<Words> odd;
+};
 
 }  // namespace
 
 void SumColumns(std::span<const GainColumn> columns, std::span<uint16_t> sums) {
-  // The sums of a stretch stay in the nearest cache while every column passes over them.
-  constexpr size_t kStretchRows = 64 * kColumnBlockRows;
+  constexpr size_t kLinesAhead = 96;
+  const size_t ahead = kBlockBytes * (2 + (kLinesAhead / (columns.size() + 1)));
   const Bytes bytes;
-  for (size_t first = 0; first < sums.size(); first += kStretchRows) {
-    const size_t end = std::min(first + kStretchRows, sums.size());
-    std::fill_n(&sums[first], end - first, 0);
-    for (const GainColumn& column : columns) {
-      const uint8_t* later = &column == &columns.back() ? columns[0].codes + (kStretchRows / 2) : (&column + 1)->codes;
-      const auto gains = hn::LoadDup128(bytes, column.gains.data());
-      for (size_t block = first; block < end; block += kColumnBlockRows) {
-        __builtin_prefetch(later + (block / 2));
-        for (size_t i = 0; i < kBlockBytes; i += hn::Lanes(bytes)) {
-          const auto codes = hn::Load(bytes, column.codes + (block / 2) + i);
-          AddGains(hn::TableLookupBytes(gains, hn::And(codes, hn::Set(bytes, 15))), &sums[block + i]);
-          AddGains(hn::TableLookupBytes(gains, hn::ShiftRight<4>(codes)), &sums[block + kBlockBytes + i]);
-        }
+  for (size_t block = 0; block < sums.size(); block += kColumnBlockRows) {
+    for (size_t i = 0; i < kBlockBytes; i += hn::Lanes(bytes)) {
+      ByteSums low{hn::Zero(Words()), hn::Zero(Words())};
+      ByteSums high = low;
+      for (const GainColumn& column : columns) {
+        const uint8_t* at = column.codes + (block / 2) + i;
+        __builtin_prefetch(at + ahead);
+        const auto gains = hn::LoadDup128(bytes, column.gains.data());
+        const auto codes = hn::Load(bytes, at);
+        low.Add(hn::TableLookupBytes(gains, hn::And(codes, hn::Set(bytes, 15))));
+        high.Add(hn::TableLookupBytes(gains, hn::ShiftRight<4>(codes)));
       }
+      low.Store(&sums[block + (i / 2)]);
+      high.Store(&sums[block + kBlockBytes + (i / 2)]);
     }
+  }
+}
+
+// The searches advance together and without branches, so their waits for memory overlap.
+void FindLastAtMost(std::span<const uint32_t> sorted, std::span<const uint32_t> keys, uint32_t* places) {
+  const hn::ScalableTag<uint32_t> lanes;
+  // The last steps are one comparison of a whole window.
+  const size_t window = sorted.size() < hn::Lanes(lanes) ? 1 : hn::Lanes(lanes);
+  std::fill_n(places, keys.size(), 0);
+  for (size_t span = sorted.size(); span > window; span -= span / 2) {
+    const auto half = static_cast<uint32_t>(span / 2);
+    for (size_t i = 0; i < keys.size(); ++i)
+      places[i] += half & -static_cast<uint32_t>(sorted[places[i] + half] <= keys[i]);
+  }
+  for (size_t i = 0; i < keys.size() && window > 1; ++i) {
+    const size_t end = std::min(places[i] + window, sorted.size());
+    const size_t above = hn::CountTrue(lanes, hn::Gt(hn::LoadU(lanes, &sorted[end - window]), hn::Set(lanes, keys[i])));
+    places[i] = std::max<size_t>(end - above, 1) - 1;
   }
 }
 
@@ -69,7 +95,12 @@ HWY_AFTER_NAMESPACE();
 namespace robustnn {
 
 HWY_EXPORT(SumColumns);
+HWY_EXPORT(FindLastAtMost);
 HWY_EXPORT(FindPeaks);
+
+void FindLastAtMost(std::span<const uint32_t> sorted, std::span<const uint32_t> keys, uint32_t* places) {
+  HWY_DYNAMIC_DISPATCH(FindLastAtMost)(sorted, keys, places);
+}
 
 void SumColumns(std::span<const GainColumn> columns, std::span<uint16_t> sums) {
   HWY_DYNAMIC_DISPATCH(SumColumns)(columns, sums);

@@ -12,7 +12,7 @@ constexpr size_t kSampleValues = 4096;
 
 // Where a row's code lies in a column.
 constexpr size_t kHalfBlock = kColumnBlockRows / 2;
-size_t ByteOf(size_t row) { return (row / kColumnBlockRows * kHalfBlock) + (row % kHalfBlock); }
+size_t ByteOf(size_t row) { return (row / kColumnBlockRows * kHalfBlock) + (2 * row % kHalfBlock) + (2 * row / kHalfBlock % 2); }
 size_t ShiftOf(size_t row) { return row / kHalfBlock % 2 * 4; }
 
 }  // namespace
@@ -93,22 +93,22 @@ size_t InvertedLists::MemoryBytes() const {
 
 void InvertedLists::Gather(uint32_t item, std::span<const uint32_t> rows, float* out, size_t stride) const {
   const List list = lists_[item];
-  const auto put = [&](size_t i, uint32_t code) {
-    if (code != 0) out[i * stride] = ranges_[code].low;
-  };
+  std::array<float, kCodes> values;
+  std::ranges::transform(ranges_, values.begin(), &Range::low);
+  values[0] = std::numeric_limits<float>::quiet_NaN();
   if (list.count == 0) {
     for (size_t i = 0; i < rows.size(); ++i)
-      put(i, (columns_[list.start + ByteOf(rows[i])] >> ShiftOf(rows[i])) % kCodes);
+      out[i * stride] = values[(columns_[list.start + ByteOf(rows[i])] >> ShiftOf(rows[i])) % kCodes];
     return;
   }
-  constexpr size_t kLeap = 16;
   const std::span postings = std::span(postings_).subspan(list.start, list.count);
-  size_t at = 0;
+  const std::span places = ThreadScratch<uint32_t, List>(rows.size());
+  const std::span keys = ThreadScratch<uint32_t, Term>(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) keys[i] = (rows[i] * kCodes) + (kCodes - 1);
+  FindLastAtMost(postings, keys, places.data());
   for (size_t i = 0; i < rows.size(); ++i) {
-    const uint32_t first = rows[i] * kCodes;
-    while (at + kLeap < postings.size() && postings[at + kLeap] < first) at += kLeap;
-    while (at < postings.size() && postings[at] < first) ++at;
-    if (at < postings.size() && postings[at] / kCodes == rows[i]) put(i, postings[at] % kCodes);
+    const uint32_t posting = postings[places[i]];
+    out[i * stride] = values[posting % kCodes * static_cast<uint32_t>(posting / kCodes == rows[i])];
   }
 }
 
@@ -127,6 +127,7 @@ void InvertedLists::Sum(std::span<const Term> terms, std::span<uint16_t> sums) c
     constexpr size_t kFetchedBytes = 1024;
     PrefetchBytes(postings_of(term + 1).data(), std::min(postings_of(term + 1).size_bytes(), kFetchedBytes));
     const Gains gains = terms[term].gains;
+#pragma GCC unroll 4
     for (const uint32_t posting : postings_of(term)) sums[posting / kCodes] += gains[posting % kCodes];
   }
 }

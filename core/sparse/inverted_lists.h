@@ -46,7 +46,7 @@ class InvertedLists {
   size_t padded_rows() const { return padded_rows_; }
   // Whether each code stands for one value.
   bool lossless() const { return lossless_; }
-  // Sets out[i * stride] to the least value of the item's code in rows[i], if it has one. `rows` ascend.
+  // Sets out[i * stride] to the least value of the item's code in rows[i], or to NaN if it has none.
   void Gather(uint32_t item, std::span<const uint32_t> rows, float* out, size_t stride) const;
   // Sets each row's sum to what it gains from `terms`, which must not overflow.
   void Sum(std::span<const Term> terms, std::span<uint16_t> sums) const;

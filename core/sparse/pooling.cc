@@ -1,8 +1,6 @@
 #include "core/sparse/pooling.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -10,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/runtime/page_allocator.h"
+#include "core/sparse/mix_kernels.h"
 
 namespace robustnn {
 namespace {
@@ -70,38 +69,24 @@ class CommonItems {
   std::vector<std::vector<uint32_t>> translated_;
 };
 
-// Sums that do not wait for each other, in an order that depends only on the terms' places.
-double SumOf(size_t count, const auto& term) {
-  constexpr size_t kLanes = 8;
-  std::array<float, kLanes> sums = {};
-  size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    for (size_t lane = 0; lane < kLanes; ++lane) sums[lane] += term(i + lane);
-  }
-  for (; i < count; ++i) sums[0] += term(i);
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
-}
-
 // One user's ratings under the common numbering, within the scale and less the indifferent one.
 struct Profile {
   // `room` takes the values.
-  Profile(std::span<const uint32_t> numbers, std::span<const float> ratings, RatingScale scale, float* __restrict room)
+  Profile(std::span<const uint32_t> numbers, std::span<const float> ratings, RatingScale scale, float* room)
       : items(numbers), values(room) {
-    for (size_t i = 0; i < items.size(); ++i)
-      room[i] = std::min(std::max(ratings[i], scale.lowest), scale.highest) - scale.indifferent;
-    mean = SumOf(items.size(), [room](size_t i) { return room[i]; }) / std::max<double>(std::ssize(items), 1);
-    const double squares = SumOf(items.size(), [room](size_t i) { return room[i] * room[i]; });
-    inverse_length = squares > 0 ? 1 / std::sqrt(squares) : 0;
+    const Moments moments = Standardize(ratings, scale, room);
+    mean = moments.sum / std::max<double>(std::ssize(items), 1);
+    inverse_length = moments.squares > 0 ? 1 / std::sqrt(moments.squares) : 0;
   }
 
   // These two take the profile at unit length.
-  double Dot(std::span<const float> dense) const {
-    return inverse_length * SumOf(items.size(), [&](size_t i) { return dense[items[i]] * values[i]; });
-  }
+  double Dot(std::span<const float> mix) const { return inverse_length * DotWithMix(items, values, mix.data()); }
 
-  void AddTo(double times, std::span<float> dense) const {
+  void AddTo(double times, std::span<float> mix) const {
     const auto factor = static_cast<float>(times * inverse_length);
-    for (size_t i = 0; i < items.size(); ++i) dense[items[i]] += factor * values[i];
+    if (factor == 0) return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < items.size(); ++i) mix[items[i]] += factor * values[i];
   }
 
   std::span<const uint32_t> items;
@@ -114,48 +99,36 @@ using Weights = std::vector<double>;
 
 double Dot(const Weights& a, const Weights& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
-void Mix(std::span<const Profile> profiles, const Weights& weights, std::span<float> mix) {
+template <class Tag>
+std::span<float> EmptyMix(size_t items) {
+  const std::span mix = ThreadScratch<float, Tag>(items);
   std::ranges::fill(mix, 0);
-  for (size_t i = 0; i < profiles.size(); ++i) profiles[i].AddTo(weights[i], mix);
-}
-
-// Summed in whole units, so that the result does not depend on how the items are numbered.
-double SquaredLength(std::span<const float> values) {
-  uint32_t bits = 0;
-  for (const float value : values) bits = std::max(bits, std::bit_cast<uint32_t>(std::abs(value)));
-  const auto largest = std::bit_cast<float>(bits);
-  if (largest < std::numeric_limits<float>::min() * INT16_MAX) return 0;
-  const float unit = largest / INT16_MAX;
-  uint64_t sum = 0;
-  for (const float value : values) {
-    const auto units = static_cast<int32_t>(value * (1 / unit));
-    sum += static_cast<uint32_t>(units * units);
-  }
-  return static_cast<double>(sum) * unit * unit;
+  return mix;
 }
 
 // Two steps of conjugate gradients on (the neighbours' cosines with each other + kRidge) * weights = `cosines`.
-// Leaves the mix with those weights in `scores`.
+// `scores` comes as the mix by `cosines`, and is left as the mix by those weights.
 void Regress(std::span<const Profile> profiles, const Weights& cosines, std::span<float> scores) {
-  Mix(profiles, cosines, scores);
   const double error = Dot(cosines, cosines);
   if (error == 0) return;
+  // The second direction combines `cosines` and `product`, so its mix combines theirs, and one pass serves for both.
+  Weights product(cosines.size());
+  const std::span correction = EmptyMix<Weights>(scores.size());
+  for (size_t i = 0; i < product.size(); ++i) {
+    product[i] = profiles[i].Dot(scores) + (kRidge * cosines[i]);
+    profiles[i].AddTo(product[i], correction);
+  }
+  const double first_step = error / Dot(cosines, product);
   Weights next(cosines.size());
-  for (size_t i = 0; i < next.size(); ++i) next[i] = profiles[i].Dot(scores) + (kRidge * cosines[i]);
-  const double first_step = error / Dot(cosines, next);
-  for (size_t i = 0; i < next.size(); ++i) next[i] = cosines[i] - (first_step * next[i]);
+  for (size_t i = 0; i < next.size(); ++i) next[i] = cosines[i] - (first_step * product[i]);
   const double residual = Dot(next, next);
   for (size_t i = 0; i < next.size(); ++i) next[i] += residual / error * cosines[i];
 
-  const std::span correction = ThreadScratch<float, Weights>(scores.size());
-  Mix(profiles, next, correction);
-  const double curvature = SquaredLength(correction) + (kRidge * Dot(next, next));
-  const auto second_step = static_cast<float>(residual > 0 ? residual / curvature : 0);
-  for (size_t item = 0; item < scores.size(); ++item) {
-    const float plain = static_cast<float>(first_step) * scores[item];
-    const float corrected = plain + (second_step * correction[item]);
-    scores[item] = std::min(std::max(corrected, kLeastCorrection * plain), std::max(plain, kMostCorrection * plain));
-  }
+  const double squares =
+      Combine(static_cast<float>(1 + (residual / error)), scores, static_cast<float>(-first_step), correction.data());
+  const double second_step = residual > 0 ? residual / (squares + (kRidge * Dot(next, next))) : 0;
+  Correct(scores, correction.data(),
+          {static_cast<float>(first_step), static_cast<float>(second_step), kLeastCorrection, kMostCorrection});
 }
 
 // The best of the admitted items whose score is not 0, best first.
@@ -166,8 +139,8 @@ std::vector<uint32_t> Best(std::span<const float> scores, const CommonItems& ite
   };
   std::vector<uint32_t> heap;
   float least = -std::numeric_limits<float>::infinity();
-  for (uint32_t item = 0; item < scores.size(); ++item) {
-    if (scores[item] < least || scores[item] == 0 || !rule.Admits(items.Name(item))) continue;
+  for (size_t item = 0; (item = FindScore(scores, item, least)) < scores.size(); ++item) {
+    if (!rule.Admits(items.Name(item))) continue;
     heap.push_back(item);
     std::ranges::push_heap(heap, better);
     if (heap.size() <= limit) continue;
@@ -213,7 +186,8 @@ std::vector<Recommendation> Pool(std::span<const Rating> user, std::span<const R
   float* room = ThreadScratch<float, Rater>(entries).data();
 
   // One further place takes the user's items that no neighbour has.
-  const std::span dense = ThreadScratch<float, Profile>(items.size() + 1);
+  const std::span own_mix = EmptyMix<Weights>(items.size() + 1);
+  const std::span dense = EmptyMix<Profile>(own_mix.size());
   std::vector<uint32_t> rated;
   std::vector<float> ratings;
   for (const auto& [item, value] : user) {
@@ -222,14 +196,15 @@ std::vector<Recommendation> Pool(std::span<const Rating> user, std::span<const R
   }
   const Profile own(rated, ratings, scale, room);
   room += rated.size();
-  Mix({&own, 1}, {1}, dense);
+  own.AddTo(1, own_mix);
   std::vector<Profile> profiles;
   Weights cosines;
   for (size_t n = 0; n < neighbors.size(); ++n) {
     const auto [matrix, row] = neighbors[n];
     if (n + 1 < neighbors.size()) neighbors[n + 1].matrix->Prefetch(neighbors[n + 1].row);
     // That someone disagrees with the user says nothing against what else they like.
-    cosines.push_back(std::max(0.0, profiles.emplace_back(numbers[n], (*matrix)[row].values, scale, room).Dot(dense)));
+    cosines.push_back(std::max(0.0, profiles.emplace_back(numbers[n], (*matrix)[row].values, scale, room).Dot(own_mix)));
+    profiles[n].AddTo(cosines[n], dense);
     room += numbers[n].size();
   }
   Regress(profiles, cosines, dense);

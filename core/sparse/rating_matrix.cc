@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/sparse/gain_kernels.h"
 
 namespace robustnn {
 namespace {
@@ -101,15 +102,9 @@ std::vector<Rating> RatingMatrix::RatingsOf(size_t row) const {
   return ratings;
 }
 
-// All the binary searches advance together and without branches, so their waits for memory overlap.
 void RatingMatrix::Locate(size_t row, std::span<const uint32_t> wanted, std::span<uint32_t> places) const {
   const std::span items = (*this)[row].items;
-  std::ranges::fill(places, 0);
-  for (size_t span = items.size(); span > 1; span -= span / 2) {
-    const auto half = static_cast<uint32_t>(span / 2);
-    for (size_t i = 0; i < wanted.size(); ++i)
-      places[i] += half * static_cast<uint32_t>(items[places[i] + half] <= wanted[i]);
-  }
+  FindLastAtMost(items, wanted, places.data());
   for (size_t i = 0; i < wanted.size(); ++i)
     places[i] = !items.empty() && items[places[i]] == wanted[i] ? places[i] : kNoRow;
 }

@@ -56,6 +56,8 @@ class RatingMatrix {
   std::vector<uint32_t> NumbersIn(const RatingMatrix& other) const;
   // Starts loading the row, or the start of a very long one.
   void Prefetch(size_t row) const;
+  // Starts loading only where it lies.
+  void PrefetchPlace(size_t row) const { __builtin_prefetch(&starts_[row]); }
   std::span<const float> values() const { return values_; }
 
   // For each item.

@@ -25,6 +25,14 @@ double ToDigits(double value, int digits) {
 
 }  // namespace
 
+RatingScale RatingScale::Unrounded() const {
+  constexpr float kMostRounding = 0.006F;
+  constexpr float kNarrow = 50;
+  const float rounding = kMostRounding * std::max(std::abs(lowest), std::abs(highest));
+  if (highest - lowest > kNarrow * rounding) return *this;
+  return {lowest - rounding, highest + rounding, missing_gap, indifferent};
+}
+
 void RatingTally::Add(std::span<const float> ratings, int64_t times) {
   absl::flat_hash_map<float, int64_t> added;
   for (const float rating : ratings) added[Rounded(rating)] += times;

@@ -17,6 +17,9 @@ struct RatingScale {
   double missing_gap = 1;
   // Lower ratings count against an item: one standard deviation below the mean, or just above a dislike.
   float indifferent = 0;
+
+  // The same, but wide enough for every rating where three digits cannot tell the ratings apart.
+  RatingScale Unrounded() const;
 };
 
 // How often each rating occurs, to about three digits. Counts are whole, so a tally is the same in

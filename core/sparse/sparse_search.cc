@@ -170,6 +170,7 @@ class SparseSearch {
 
   void Score(std::span<const uint32_t> rows, const Cancellation& cancellation) {
     constexpr size_t kMostValues = size_t{1} << 17;
+    constexpr size_t kRowsAhead = 16;
     while (!rows.empty() && !cancellation.Requested()) {
       const std::span piece = rows.first(std::min(rows.size(), 1 + (kMostValues / dimension_)));
       rows = rows.subspan(piece.size());
@@ -178,6 +179,7 @@ class SparseSearch {
       // Thousands of users may have rated a visitor's few items alike, and each such pattern is scored once.
       absl::flat_hash_map<std::string_view, robustnn::Score> known;
       for (size_t i = 0; i < piece.size(); ++i) {
+        if (i + kRowsAhead < piece.size()) points_.ratings().PrefetchPlace(piece[i + kRowsAhead]);
         if (sums_[piece[i]] < floor) continue;
         const float* point = &values[i * dimension_];
         const auto [entry, is_new] =

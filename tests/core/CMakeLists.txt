@@ -24,6 +24,7 @@ robustnn_test(core_test
     reference.cc
     reference_filter.cc
     runtime/workers_test.cc
+    sparse/pooling_test.cc
     sparse/recommend_test.cc
     sparse/sparse_search_test.cc
   LIBRARIES robustnn_storage hwy::hwy)

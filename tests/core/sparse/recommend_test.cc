@@ -57,6 +57,15 @@ TEST(Recommend, AWildRatingMovesNeitherTheScaleNorTheRanking) {
   EXPECT_EQ(collection->Recommend(RowsOf({{"", {{"a", 1}}}}).view(), {}).value()[0].items[0].item, "liked");
 }
 
+TEST(Recommend, TellsApartRatingsThatDifferInTheFifthDigit) {
+  Catalog catalog({});
+  const auto collection = LoadRatings(catalog, "users", {{"kin", {{"a", 10002}, {"high", 10003}, {"low", 10001}}}});
+  const auto items = collection->Recommend(RowsOf({{"", {{"a", 10002}}}}).view(), {}).value()[0].items;
+  ASSERT_THAT(items, ElementsAre(Is("high", 1, false), Is("low", 1, false)));
+  EXPECT_NEAR(items[0].predicted_rating, 10003, 0.05);
+  EXPECT_NEAR(items[1].predicted_rating, 10001, 0.05);
+}
+
 TEST(Recommend, PutsWhatNeighboursLoveAboveWhatTheyDislikeInADenseMatrix) {
   ForEachSeed(20, [](Random& random) {
     Users users;
