@@ -12,7 +12,9 @@ constexpr size_t kSampleValues = 4096;
 
 // Where a row's code lies in a column.
 constexpr size_t kHalfBlock = kColumnBlockRows / 2;
-size_t ByteOf(size_t row) { return (row / kColumnBlockRows * kHalfBlock) + (2 * row % kHalfBlock) + (2 * row / kHalfBlock % 2); }
+size_t ByteOf(size_t row) {
+  return (row / kColumnBlockRows * kHalfBlock) + (2 * row % kHalfBlock) + (2 * row / kHalfBlock % 2);
+}
 size_t ShiftOf(size_t row) { return row / kHalfBlock % 2 * 4; }
 
 }  // namespace

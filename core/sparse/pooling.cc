@@ -203,7 +203,8 @@ std::vector<Recommendation> Pool(std::span<const Rating> user, std::span<const R
     const auto [matrix, row] = neighbors[n];
     if (n + 1 < neighbors.size()) neighbors[n + 1].matrix->Prefetch(neighbors[n + 1].row);
     // That someone disagrees with the user says nothing against what else they like.
-    cosines.push_back(std::max(0.0, profiles.emplace_back(numbers[n], (*matrix)[row].values, scale, room).Dot(own_mix)));
+    cosines.push_back(
+        std::max(0.0, profiles.emplace_back(numbers[n], (*matrix)[row].values, scale, room).Dot(own_mix)));
     profiles[n].AddTo(cosines[n], dense);
     room += numbers[n].size();
   }
