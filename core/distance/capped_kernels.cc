@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/distance/capped_kernels.cc"
@@ -131,7 +132,8 @@ template <Term kTerm, class D>
 void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, RowRun rows, uint32_t* HWY_RESTRICT out) {
   const size_t stride = codes.stride();
   const auto four = [&](const uint8_t* row) { return Four{row, row + stride, row + (2 * stride), row + (3 * stride)}; };
-  const size_t ahead = RowsAhead(stride) * stride;
+  // Rows in a run come fastest when fetched earlier still.
+  const size_t ahead = 3 * RowsAhead(stride) * stride;
   const uint8_t* const last = codes.Row((rows.end - 1) / 4 * 4);
   for (const uint8_t* row = codes.Row(rows.first); row <= last; row += 4 * stride, out += 4) {
     SumFour<kTerm>(bytes, query, stride, four(row), four(row + std::min<size_t>(ahead, last - row)), out);
@@ -154,25 +156,44 @@ using GroupBytes = hn::CappedTag<uint8_t, QueryGroup::kChunkBytes>;
 using GroupLanes = hn::Repartition<uint64_t, GroupBytes>;
 using Tile = std::array<hn::Vec<Sums<GroupBytes>>, CodeMatrix::kTileRows>;
 
+// Small squares take an instruction less if the codes are signed, since a saturated difference is then the gap.
+template <Term kTerm>
+constexpr bool kSigned = kTerm == Term::kSmallSquare;
+
+HWY_INLINE const uint8_t* MakeSigned(const uint8_t* codes, std::span<uint8_t> room) {
+  const GroupBytes bytes;
+  for (size_t i = 0; i < room.size(); i += hn::Lanes(bytes))
+    hn::Store(hn::Xor(hn::Load(bytes, codes + i), hn::Set(bytes, QueryGroup::kSignBit)), bytes, &room[i]);
+  return room.data();
+}
+
 // The capped sums of one tile of rows against the queries from `lane` on, each in the low half of
 // its query's 64 bits.
 template <Term kTerm>
 HWY_INLINE Tile SumTile(const QueryGroup& group, size_t lane, const uint8_t* rows, size_t stride) {
   const GroupBytes bytes;
+  const hn::RebindToSigned<GroupBytes> signs;
   const Sums<GroupBytes> sums;
   Tile tile;
   tile.fill(hn::Zero(sums));
   for (size_t chunk = 0; chunk < group.chunks(); ++chunk, rows += QueryGroup::kLaneBytes) {
-    const uint8_t* queries = group.Chunk(chunk) + (lane * QueryGroup::kLaneBytes);
-    const auto center = hn::Load(bytes, queries);
-    const auto low = hn::Load(bytes, queries + QueryGroup::kChunkBytes);
-    const auto high = hn::Load(bytes, queries + (2 * QueryGroup::kChunkBytes));
+    const auto load = [&](QueryGroup::Part part) HWY_ATTR {
+      return hn::Load(bytes, group.Chunk(part, chunk) + (lane * QueryGroup::kLaneBytes));
+    };
+    const auto center = load(kSigned<kTerm> ? QueryGroup::kSignedCenter : QueryGroup::kCenter);
+    const auto low = load(QueryGroup::kLow);
+    const auto high = load(kSigned<kTerm> ? QueryGroup::kCap : QueryGroup::kHigh);
 #pragma GCC unroll 8
     for (size_t row = 0; row < tile.size(); ++row) {
       uint64_t word = 0;
       std::memcpy(&word, rows + (row * stride), sizeof word);
       const auto code = hn::BitCast(bytes, hn::Set(GroupLanes(), word));
-      tile[row] = AddTerms<kTerm>(bytes, tile[row], hn::Clamp(code, low, high), center);
+      if constexpr (kSigned<kTerm>) {
+        const auto gap = hn::Abs(hn::SaturatedSub(hn::BitCast(signs, code), hn::BitCast(signs, center)));
+        tile[row] = AddSmallSquares(bytes, tile[row], hn::Min(hn::BitCast(bytes, gap), high));
+      } else {
+        tile[row] = AddTerms<kTerm>(bytes, tile[row], hn::Clamp(code, low, high), center);
+      }
     }
   }
   if constexpr (kTerm != Term::kGap) {
@@ -186,24 +207,33 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
                  std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors) {
   const Sums<GroupBytes> sums;
   const size_t lanes = hn::Lanes(GroupLanes());
-  for (size_t lane = 0; lane < QueryGroup::kQueries; lane += lanes) {
-    // The upper half of each ceiling is 0, which nothing is below.
-    const auto ceilings = hn::BitCast(sums, hn::LoadU(GroupLanes(), group.ceilings() + lane));
-    for (size_t row = first; row < end; row += CodeMatrix::kTileRows) {
-      const Tile tile = SumTile<kTerm>(group, lane, codes.Row(row), codes.stride());
+  const size_t tile_bytes = CodeMatrix::kTileRows * codes.stride();
+  const std::span rooms = ThreadScratch<uint8_t, struct SignedTiles>(2 * tile_bytes);
+  const auto prepare = [&](size_t row) HWY_ATTR {
+    const std::span room = rooms.subspan(row / CodeMatrix::kTileRows % 2 * tile_bytes, tile_bytes);
+    return kSigned<kTerm> && row < end ? MakeSigned(codes.Row(row), room) : codes.Row(row);
+  };
+  // A tile is prepared a turn early, since reading a store at once would stall.
+  const uint8_t* next = prepare(first);
+  for (size_t row = first; row < end; row += CodeMatrix::kTileRows) {
+    const uint8_t* rows = std::exchange(next, prepare(row + CodeMatrix::kTileRows));
+    for (size_t lane = 0; lane < QueryGroup::kQueries; lane += lanes) {
+      // The upper half of each ceiling is 0, which nothing is below.
+      const auto ceilings = hn::BitCast(sums, hn::LoadU(GroupLanes(), group.ceilings() + lane));
+      const Tile tile = SumTile<kTerm>(group, lane, rows, codes.stride());
       auto least = tile[0];
       for (const auto& sum : tile) least = hn::Min(least, sum);
       if (HWY_LIKELY(hn::AllFalse(sums, hn::Lt(least, ceilings)))) continue;
 
-      std::array<std::array<uint32_t, 2 * QueryGroup::kQueries>, CodeMatrix::kTileRows> found;
 #pragma GCC unroll 8
-      for (size_t i = 0; i < tile.size(); ++i) hn::StoreU(tile[i], sums, found[i].data());
-      for (size_t query = 0; query < lanes; ++query) {
-        for (size_t i = 0; i < std::min(tile.size(), end - row); ++i) {
-          const uint32_t sum = found[i][2 * query];
-          if (sum < group.ceilings()[lane + query]) {
-            survivors[lane + query].push_back({sum, static_cast<uint32_t>(row + i)});
-          }
+      for (size_t i = 0; i < tile.size(); ++i) {
+        std::array<uint32_t, 2 * QueryGroup::kQueries> found;
+        std::array<uint8_t, sizeof(uint64_t)> below = {};
+        hn::StoreU(tile[i], sums, found.data());
+        hn::StoreMaskBits(sums, hn::Lt(tile[i], ceilings), below.data());
+        for (uint32_t bits = below[0] | (below[1] << 8); bits != 0 && row + i < end; bits &= bits - 1) {
+          const int half = std::countr_zero(bits);
+          survivors[lane + (half / 2)].push_back({found[half], static_cast<uint32_t>(row + i)});
         }
       }
     }

@@ -46,16 +46,26 @@ LevelRule& CappedQuery::UseLevels() {
 }
 
 QueryGroup::QueryGroup(size_t dimension)
-    : chunks_((dimension + kLaneBytes - 1) / kLaneBytes), bytes_(3 * kChunkBytes * chunks_) {}
+    : chunks_((dimension + kLaneBytes - 1) / kLaneBytes), bytes_(kParts * kChunkBytes * chunks_) {}
 
 void QueryGroup::SetQuery(size_t lane, const CappedQuery& query) {
   terms_[lane] = query.term();
-  uint8_t* out = bytes_.data() + (lane * kLaneBytes);
   for (size_t chunk = 0; chunk < chunks_; ++chunk) {
-    for (const uint8_t* part : {query.center(), query.low(), query.high()}) {
-      std::memcpy(out, part + (chunk * kLaneBytes), kLaneBytes);
-      out += kChunkBytes;
+    const auto out = [&](Part part) { return &bytes_[Offset(part, chunk) + (lane * kLaneBytes)]; };
+    const uint8_t* center = query.center() + (chunk * kLaneBytes);
+    const uint8_t* low = query.low() + (chunk * kLaneBytes);
+    const uint8_t* high = query.high() + (chunk * kLaneBytes);
+    std::array<uint8_t, kLaneBytes> signed_center;
+    std::array<uint8_t, kLaneBytes> cap;
+    for (size_t i = 0; i < kLaneBytes; ++i) {
+      signed_center[i] = center[i] ^ kSignBit;
+      cap[i] = std::max<uint8_t>(center[i] - low[i], high[i] - center[i]);
     }
+    std::memcpy(out(kCenter), center, kLaneBytes);
+    std::memcpy(out(kLow), low, kLaneBytes);
+    std::memcpy(out(kHigh), high, kLaneBytes);
+    std::memcpy(out(kSignedCenter), signed_center.data(), kLaneBytes);
+    std::memcpy(out(kCap), cap.data(), kLaneBytes);
   }
 }
 

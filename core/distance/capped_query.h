@@ -96,6 +96,7 @@ class QueryGroup {
   static constexpr size_t kQueries = 8;
   static constexpr size_t kLaneBytes = 8;
   static constexpr size_t kChunkBytes = kQueries * kLaneBytes;
+  static constexpr uint8_t kSignBit = 0x80;
 
   explicit QueryGroup(size_t dimension);
 
@@ -105,11 +106,15 @@ class QueryGroup {
 
   Term term() const;
   size_t chunks() const { return chunks_; }
-  // kChunkBytes each of center, low and high.
-  const uint8_t* Chunk(size_t chunk) const { return bytes_.data() + (3 * kChunkBytes * chunk); }
+  // The last two say what the first three do, in another form: the centre less 128, and the cap.
+  enum Part : uint8_t { kCenter, kLow, kHigh, kSignedCenter, kCap, kParts };
+  // kChunkBytes.
+  const uint8_t* Chunk(Part part, size_t chunk) const { return bytes_.data() + Offset(part, chunk); }
   const uint64_t* ceilings() const { return ceilings_.data(); }
 
  private:
+  size_t Offset(Part part, size_t chunk) const { return ((part * chunks_) + chunk) * kChunkBytes; }
+
   size_t chunks_;
   PageVector<uint8_t> bytes_;
   std::array<Term, kQueries> terms_ = {};

@@ -62,31 +62,43 @@ HWY_INLINE hn::Vec<D> SumWordSquares(D sums, V words) {
 #endif
 }
 
+template <class D>
+HWY_INLINE hn::Vec<Sums<D>> AddSquares(D /*bytes*/, hn::Vec<Sums<D>> sum, hn::Vec<D> gap) {
+  const hn::Repartition<uint16_t, D> words;
+  const auto pairs = hn::BitCast(words, gap);
+  return hn::Add(sum, hn::Add(SumWordSquares(Sums<D>(), hn::And(pairs, hn::Set(words, UINT8_MAX))),
+                              SumWordSquares(Sums<D>(), hn::ShiftRight<8>(pairs))));
+}
+
+// For gaps up to 127.
+template <class D>
+HWY_INLINE hn::Vec<Sums<D>> AddSmallSquares(D /*bytes*/, hn::Vec<Sums<D>> sum, hn::Vec<D> gap) {
+#if HWY_TARGET == HWY_AVX3_DL
+  // Highway requires this instruction of the target, but does not enable its intrinsic.
+  asm("vpdpbusd %1, %1, %0" : "+v"(sum.raw) : "v"(gap.raw));
+  return sum;
+#elif ROBUSTNN_HAS_RAW_TERMS
+  return hn::Add(sum, decltype(sum){RawSumByteSquares(gap.raw)});
+#else
+  return AddSquares(D(), sum, gap);
+#endif
+}
+
 // Adds the terms of the gaps between `a` and `b` to 32-bit partial sums. The terms of each eight
 // bytes stay within the same 64 bits.
 template <Term kTerm, class D>
-HWY_INLINE hn::Vec<Sums<D>> AddTerms(D /*bytes*/, hn::Vec<Sums<D>> sum, hn::Vec<D> a, hn::Vec<D> b) {
-  const Sums<D> sums;
+HWY_INLINE hn::Vec<Sums<D>> AddTerms(D bytes, hn::Vec<Sums<D>> sum, hn::Vec<D> a, hn::Vec<D> b) {
 #if ROBUSTNN_HAS_RAW_TERMS
   using Raw = decltype(sum);
   if constexpr (kTerm == Term::kGap) return hn::Add(sum, Raw{RawSumGaps(a.raw, b.raw)});
+#else
+  if constexpr (kTerm == Term::kGap) return hn::Add(sum, hn::BitCast(Sums<D>(), hn::SumsOf8(Gap(a, b))));
+#endif
   if constexpr (kTerm == Term::kSmallSquare) {
-    const auto gap = hn::Abs(hn::BitCast(hn::RebindToSigned<D>(), hn::Sub(a, b)));
-#if HWY_TARGET == HWY_AVX3_DL
-    // Highway requires this instruction of the target, but does not enable its intrinsic.
-    asm("vpdpbusd %1, %1, %0" : "+v"(sum.raw) : "v"(gap.raw));
-    return sum;
-#else
-    return hn::Add(sum, Raw{RawSumByteSquares(gap.raw)});
-#endif
+    return AddSmallSquares(bytes, sum,
+                           hn::BitCast(bytes, hn::Abs(hn::BitCast(hn::RebindToSigned<D>(), hn::Sub(a, b)))));
   }
-#else
-  if constexpr (kTerm == Term::kGap) return hn::Add(sum, hn::BitCast(sums, hn::SumsOf8(Gap(a, b))));
-#endif
-  const hn::Repartition<uint16_t, D> words;
-  const auto pairs = hn::BitCast(words, Gap(a, b));
-  return hn::Add(sum, hn::Add(SumWordSquares(sums, hn::And(pairs, hn::Set(words, UINT8_MAX))),
-                              SumWordSquares(sums, hn::ShiftRight<8>(pairs))));
+  return AddSquares(bytes, sum, Gap(a, b));
 }
 #undef ROBUSTNN_HAS_RAW_TERMS
 

@@ -14,6 +14,8 @@ constexpr double kSmallestLossyCap = 6;
 constexpr double kSlack = 1e-9;
 // Caps that are set one by one move only when the cut has changed by this factor.
 constexpr double kWorthAiming = 1.05;
+// Up to this cap, the quicker kernel for small squares gains more than its lower cap loses.
+constexpr uint8_t kWorthSmallSquares = 170;
 
 uint8_t ToCap(double codes) { return static_cast<uint8_t>(std::min<double>(codes, UINT8_MAX)); }
 
@@ -102,7 +104,9 @@ bool CodedQuery::AimAt(double cut) {
   const bool levels = capped_.term() == Term::kLevel;
   // With nothing to drop, no cap is tighter than none. Levels still need a range to divide.
   const bool uncapped = !levels && shapes_.empty() && droppable_ == 0;
-  const double aim = step_ * (uncapped ? UINT8_MAX : CapFor(coding_->codebook, cut / step_));
+  uint8_t cap = uncapped ? UINT8_MAX : CapFor(coding_->codebook, cut / step_);
+  if (!levels && query_->distance().p == 2 && cap <= kWorthSmallSquares) cap = std::min<uint8_t>(cap, INT8_MAX);
+  const double aim = step_ * cap;
   const bool one_by_one = levels || !shapes_.empty() || !query_->unweighted();
   if (aim == cut_ || (one_by_one && aim < cut_ * kWorthAiming && cut_ < aim * kWorthAiming)) return false;
   cut_ = aim;

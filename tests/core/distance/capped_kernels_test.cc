@@ -57,12 +57,19 @@ TEST(CappedKernels, AGroupReportsExactlyTheRowsBelowEachCeiling) {
     const CodeMatrix queries = RandomCodes(random, random.Between(1, QueryGroup::kQueries), codes.dimension());
     const auto p = random.OneOf({1.0, 2.0});
     const auto first = random.OneOf<uint32_t>({0, CodeMatrix::kTileRows});
+    const auto most_cap = random.OneOf<uint8_t>({INT8_MAX, UINT8_MAX});
     QueryGroup group(codes.dimension());
     std::array<std::vector<Candidate>, QueryGroup::kQueries> expected;
     for (size_t lane = 0; lane < queries.rows(); ++lane) {
       CappedQuery query;
-      query.Assign(queries.Code(lane), p, RandomCap(random));
-      const auto sum = [&](size_t row) { return PlainSum(queries.Code(lane), codes.Code(row), p, query.cap()); };
+      query.Assign(queries.Code(lane), p, std::min(RandomCap(random), most_cap));
+      // The first coordinate has a lower cap of its own.
+      const uint8_t first_cap = random.Between(0, query.cap());
+      query.LowerCap(0, first_cap);
+      const auto sum = [&](size_t row) {
+        return PlainSum(queries.Code(lane).first(1), codes.Code(row), p, first_cap) +
+               PlainSum(queries.Code(lane).subspan(1), codes.Code(row).subspan(1), p, query.cap());
+      };
       const uint32_t ceiling = random.Chance(0.2) ? UINT32_MAX : sum(first) + random.Between(0, 1);
       group.SetQuery(lane, query);
       group.SetCeiling(lane, ceiling);
