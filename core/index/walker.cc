@@ -6,8 +6,8 @@ namespace robustnn {
 namespace {
 
 constexpr size_t kExpansionsPerPoll = 128;
-// Wider rows keep memory busy by themselves.
-constexpr size_t kWidestFetchedAhead = 256;
+// The rest of a wider row is fetched as it is read.
+constexpr size_t kMostBytesFetched = 1024;
 
 }  // namespace
 
@@ -70,8 +70,7 @@ void Walker::AimAtBest() {
 
 void Walker::Fetch() {
   fetched_ = visited_.Admit(links_, owner_);
-  if (codes_->stride() > kWidestFetchedAhead) return;
-  for (const uint32_t row : fetched_) PrefetchBytes(codes_->Row(row), codes_->stride());
+  for (const uint32_t row : fetched_) PrefetchBytes(codes_->Row(row), std::min(codes_->stride(), kMostBytesFetched));
 }
 
 void Walker::StartDescent() {
@@ -158,9 +157,8 @@ bool Walker::Strayed() const {
   return static_cast<double>(beam_.size()) * mask_->share() > kRarer * allowed;
 }
 
-// Narrow rows are scored one expansion late, by when they have arrived.
+// Rows are scored one expansion late, by when they have arrived.
 bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
-  const bool ahead = codes_->stride() <= kWidestFetchedAhead;
   waiting_.clear();
   for (size_t expansions = 1; beam_.HasUnexpanded(bounds.depth) || !waiting_.empty(); ++expansions) {
     if (evaluations_ > bounds.evaluations || Strayed()) return false;
@@ -171,8 +169,8 @@ bool Walker::Walk(const Cancellation& cancellation, const Bounds& bounds) {
       if (beam_.HasUnexpanded()) PrefetchBytes(graph_->Links(beam_.Peek()).data(), links_.size_bytes());
       Fetch();
     }
-    Offer(ahead ? waiting_ : fetched_);
-    if (ahead) waiting_.assign(fetched_.begin(), fetched_.end());
+    Offer(waiting_);
+    waiting_.assign(fetched_.begin(), fetched_.end());
   }
   return true;
 }
