@@ -36,10 +36,11 @@ class Explorer {
   // Raises the walk's margin step by step until it assures `enough`, then narrows down on the
   // margin that just reaches the wanted recall.
   void Climb(const Effort& effort, double enough) {
+    Ladder ladder;
     double too_small = 0;
     double large_enough = 0;
     for (double margin = kSmallestMargin; margin < kLargestMargin && !trial_.cancelled();) {
-      const MeasuredPlan measured = TryWalk(effort, margin);
+      const MeasuredPlan measured = TryWalk(effort, margin, ladder);
       if (large_enough == 0) (measured.assured_recall >= recall_ ? large_enough : too_small) = margin;
       // Recall beyond the wanted one is worth measuring only while it is much cheaper than the scan.
       const double bar = large_enough > 0 ? trial_.scan_seconds() / 4 : Cheapest().seconds;
@@ -49,7 +50,7 @@ class Explorer {
     }
     for (int step = 0; step < kRefinements && too_small > 0 && large_enough > 0; ++step) {
       const double margin = (too_small + large_enough) / 2;
-      (TryWalk(effort, margin).assured_recall >= recall_ ? large_enough : too_small) = margin;
+      (TryWalk(effort, margin, ladder).assured_recall >= recall_ ? large_enough : too_small) = margin;
     }
   }
 
@@ -57,7 +58,9 @@ class Explorer {
   void TryKnownMargin(const Effort& effort) {
     const MeasuredPlan best = Cheapest();
     double margin = best.plan.effort ? best.plan.effort->walk_margin : 0;
-    while (margin >= kSmallestMargin && !trial_.cancelled() && TryWalk(effort, margin).assured_recall >= recall_) {
+    Ladder ladder;
+    while (margin >= kSmallestMargin && !trial_.cancelled() &&
+           TryWalk(effort, margin, ladder).assured_recall >= recall_) {
       margin /= kShortStep;
     }
   }
@@ -97,10 +100,10 @@ class Explorer {
   MeasuredPlan Try(const Plan& plan) { return plans_.emplace_back(trial_.Measure(plan)); }
 
   // The width grows too, for data on which sums tie or differ so widely that a margin adds nothing.
-  MeasuredPlan TryWalk(Effort effort, double margin) {
+  MeasuredPlan TryWalk(Effort effort, double margin, Ladder& ladder) {
     effort.walk_margin = margin;
     effort.walk_width = static_cast<uint32_t>(std::max(trial_.limit(), 6U) * (1 + (10 * margin)));
-    return Try({.effort = effort, .scan = false});
+    return plans_.emplace_back(trial_.MeasureRung(effort, recall_, ladder));
   }
 
   MeasuredPlan Cheapest() const {

@@ -1,6 +1,7 @@
 #include "core/index/graph_builder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/distance/capped_kernels.h"
@@ -43,6 +44,7 @@ class LibraryGraph {
         rows_(InsertionOrder(codes, twins_, settings, execution)),
         space_(codes.stride(), settings),
         index_(&space_, rows_.size(), settings.links, settings.construction_width) {
+    index_.mult_ = 1 / std::log(settings.rows_per_tower);
     AdviseHugePages(index_.data_level0_memory_, rows_.size() * index_.size_data_per_element_);
   }
 

@@ -19,6 +19,8 @@ struct GraphSettings {
   size_t construction_width = 100;
   // Entries in each bottom list: at least 2 * links, and any more are room for repairs.
   size_t degree = 32;
+  // One row in this many reaches each next level.
+  double rows_per_tower = 16;
   // The capped distance that the graph is built under.
   double p = 1;
   uint8_t cap = UINT8_MAX;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "core/index/index_search.h"
 #include "core/index/scan.h"
@@ -89,23 +90,66 @@ Outcome Trial::Run(const Plan& plan, const Probe& probe) const {
           .reach = std::min(search.hits.reach(), std::numeric_limits<double>::max())};
 }
 
-MeasuredPlan Trial::Measure(Plan plan) {
-  constexpr size_t kPiece = 32;
+Plan Trial::Fitted(Plan plan) const {
   plan.most_missing = std::min(plan.most_missing, most_missing_);
+  return plan;
+}
+
+double Trial::RunSome(const Plan& plan, absl::FunctionRef<bool(size_t)> chosen) {
+  constexpr size_t kPiece = 32;
   std::atomic<double> seconds = 0;
   execution_.workers.ForEachRange(probes_.size(), kPiece, [&](size_t first, size_t end) {
     const double start = ThreadSeconds();
-    for (size_t i = first; i < end && !cancelled(); ++i) outcomes_[i] = Run(plan, *probes_[i]);
+    for (size_t i = first; i < end && !cancelled(); ++i) {
+      if (chosen(i)) outcomes_[i] = Run(plan, *probes_[i]);
+    }
     seconds += ThreadSeconds() - start;
   });
-  const auto count = static_cast<double>(probes_.size());
-  const double scanned = static_cast<double>(std::ranges::count(outcomes_, kScanned, &Outcome::reach)) / count;
-  MeasuredPlan measured{.plan = plan, .seconds = (seconds / count) + (scanned * scan_seconds_), .scanned = scanned};
-  size_t first = 0;
+  return seconds;
+}
+
+void Trial::SetRecalls(size_t stride, MeasuredPlan& measured) const {
+  measured.recall = measured.assured_recall = 1;
+  size_t next = 0;
+  size_t end = 0;
   for (const Probes& kind : kinds_) {
-    Include(std::span(outcomes_).subspan(first, kind.size()), limit_, measured);
-    first += kind.size();
+    std::vector<Outcome> some;
+    for (end += kind.size(); next < end; next += stride) some.push_back(outcomes_[next]);
+    Include(some, limit_, measured);
   }
+}
+
+MeasuredPlan Trial::MeasureEvery(const Plan& plan, size_t stride) {
+  const double seconds = RunSome(plan, [&](size_t i) { return i % stride == 0; });
+  double count = 0;
+  double scanned = 0;
+  for (size_t i = 0; i < outcomes_.size(); i += stride, ++count) scanned += outcomes_[i].reach == kScanned ? 1 : 0;
+  MeasuredPlan measured{
+      .plan = plan, .seconds = (seconds + (scanned * scan_seconds_)) / count, .scanned = scanned / count};
+  SetRecalls(stride, measured);
+  return measured;
+}
+
+MeasuredPlan Trial::Measure(const Plan& plan) { return MeasureEvery(Fitted(plan), 1); }
+
+MeasuredPlan Trial::MeasureRung(const Effort& effort, double wanted, Ladder& ladder) {
+  constexpr size_t kSample = 200;
+  constexpr double kClearlyShort = 0.04;
+  constexpr double kClearlySlower = 1.2;
+  // Every kind has a probe in the sample.
+  const size_t stride = std::clamp<size_t>(probes_.size() / kSample, 1,
+                                           std::ranges::min(std::views::transform(kinds_, std::ranges::size)));
+  const Plan plan = Fitted({.effort = effort, .scan = false});
+  MeasuredPlan measured = MeasureEvery(plan, stride);
+  if (measured.recall < wanted - kClearlyShort || measured.seconds > kClearlySlower * scan_seconds_) return measured;
+
+  ladder.resize(probes_.size(), kInfinity);
+  RunSome(plan, [&](size_t i) { return i % stride != 0 && ladder[i] > effort.walk_margin; });
+  for (size_t i = 0; i < ladder.size(); ++i) {
+    if (i % stride != 0 && ladder[i] <= effort.walk_margin) outcomes_[i].recall = 1;
+    if (outcomes_[i].recall == 1) ladder[i] = std::min(ladder[i], effort.walk_margin);
+  }
+  SetRecalls(1, measured);
   return measured;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/index/plan.h"
 #include "core/index/probes.h"
 #include "core/index/segment_index.h"
@@ -18,6 +19,10 @@ struct Outcome {
   // The distance of the last result; infinite if the probe went on to the scan.
   double reach = 0;
 };
+
+// What is known of walks that differ only in margin and width: the least margin with which each probe found
+// everything. It will with a larger one too.
+using Ladder = std::vector<double>;
 
 // Tries plans on probes whose truth is known; each kind has at least one. Holds references to its arguments.
 class Trial {
@@ -33,13 +38,22 @@ class Trial {
 
   // Plans are for queries that lack about as many coordinates as the probes do.
   // Recall is that of the kind of probe that did worst.
-  MeasuredPlan Measure(Plan plan);
+  MeasuredPlan Measure(const Plan& plan);
+  // The same with less work, for one of a series of walks. Time is taken from a sample of the probes. So is recall,
+  // which then assures less, if the sample is clearly short of `wanted` or slower than the scan.
+  MeasuredPlan MeasureRung(const Effort& effort, double wanted, Ladder& ladder);
   // Those of the last Measure, kind after kind.
   std::span<const Outcome> outcomes() const { return outcomes_; }
 
  private:
   double TimeScan(size_t queries, size_t together) const;
   Outcome Run(const Plan& plan, const Probe& probe) const;
+  Plan Fitted(Plan plan) const;
+  // Runs the probes that `chosen` accepts, and returns the processor time.
+  double RunSome(const Plan& plan, absl::FunctionRef<bool(size_t)> chosen);
+  // Runs every `stride`-th probe, and measures the plan on those.
+  MeasuredPlan MeasureEvery(const Plan& plan, size_t stride);
+  void SetRecalls(size_t stride, MeasuredPlan& measured) const;
 
   const PointSet& points_;
   const SegmentIndex& index_;
