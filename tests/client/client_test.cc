@@ -1,5 +1,10 @@
 #include "client/cpp/client.h"
 
+#include <arpa/inet.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <bit>
 #include <deque>
@@ -8,6 +13,7 @@
 #include <sstream>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "client/cli/search.h"
 #include "gmock/gmock.h"
 #include "grpcpp/health_check_service_interface.h"
@@ -202,10 +208,10 @@ TEST_F(ClientTest, AnUploadResumesInOrderWhereItWasTurnedAway) {
 }
 
 TEST_F(ClientTest, TheTimeoutOfAnUploadIsForEachBatch) {
-  Uploader uploader = Connect({.timeout = 500ms}).StartUpload("c");
+  Uploader uploader = Connect({.timeout = 2s}).StartUpload("c");
   const auto add = [&](const std::string& id) { return uploader.Add({{&id, 1}, Vectors(std::vector<float>(1))}); };
   EXPECT_EQ(add("a"), absl::OkStatus());
-  std::this_thread::sleep_for(600ms);
+  std::this_thread::sleep_for(2100ms);
   // Returning shows that a batch does not wait for its own reply.
   EXPECT_EQ(add("slow"), absl::OkStatus());
   EXPECT_TRUE(absl::IsDeadlineExceeded(uploader.Finish()));
@@ -232,6 +238,21 @@ TEST_F(ClientTest, GivesUpWithTheServersOwnMessage) {
 }
 
 TEST_F(ClientTest, OutlastsARestart) {
+  // While this is bound and does not listen, the server may take its port, and nothing else is given it.
+  const int holder = socket(AF_INET, SOCK_STREAM, 0);
+  ASSERT_GE(holder, 0);
+  const absl::Cleanup release = [holder] { close(holder); };
+  const int reuse = 1;
+  ASSERT_EQ(setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof(reuse)), 0);
+  sockaddr_in held = {};
+  held.sin_family = AF_INET;
+  held.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  socklen_t size = sizeof(held);
+  ASSERT_EQ(bind(holder, reinterpret_cast<sockaddr*>(&held), size), 0);
+  ASSERT_EQ(getsockname(holder, reinterpret_cast<sockaddr*>(&held), &size), 0);
+  server_.reset();
+  Serve("127.0.0.1:" + std::to_string(ntohs(held.sin_port)));
+
   const Client client = Connect();
   EXPECT_EQ(client.Count("c").status(), absl::OkStatus());
   server_.reset();

@@ -93,6 +93,11 @@ def search_batch(server: ServerProcess, name: str, queries: Rows, **options: Any
     return server.stub.SearchBatch(pb.SearchBatchRequest(collection=name, packed=packed(queries), options=options))
 
 
+def is_outage(code: str, message: str) -> bool:
+    """Whether a server that dies in mid-call can give this status. Any other UNKNOWN is a fault in a handler."""
+    return code in ("UNAVAILABLE", "CANCELLED") or (code == "UNKNOWN" and "Stream removed" in message)
+
+
 def assert_refused(call: Callable[[], object], code: str, *phrases: str) -> None:
     """Checks that `call` fails with the status `code`, and a message that has each phrase."""
     with pytest.raises(grpc.RpcError) as failure:

@@ -199,10 +199,25 @@ def test_the_python_client_reads_its_writes_from_every_node(cluster):
             assert (found.distances[0], found.stale, found.missing_shards) == (0, False, [])
             other.position = client.position
             assert other.get("python", [turn % 5]).vectors[0, 0] == turn
-    assert all(node.metrics().get('robustnn_requests_total{code="OK",method="Upsert"}') for node in cluster.nodes)
     with robustnn.Client(cluster.address, read_your_writes=False) as forgetful:
         forgetful.drop_collection("python")
         assert forgetful.position == 0
+
+
+def test_the_python_client_spreads_its_calls_over_every_node(cluster):
+    def upserts():
+        series = 'robustnn_requests_total{code="OK",method="Upsert"}'
+        return np.array([node.metrics().get(series, 0) for node in cluster.nodes])
+
+    def reached_every_node():
+        client.upsert("spread", [[0]], ids=[0])
+        return all(upserts() > before)
+
+    before = upserts()
+    with robustnn.Client(cluster.address) as client:
+        client.create_collection("spread", 1)
+        wait_until(reached_every_node, "an upsert through each node")
+        client.drop_collection("spread")
 
 
 def test_each_run_of_the_cli_reads_the_writes_of_the_last(cluster, tmp_path):

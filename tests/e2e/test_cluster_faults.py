@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import robustnn
-from calls import all_points, assert_refused, create, load, packed, rpc, upsert
+from calls import all_points, assert_refused, create, is_outage, load, packed, rpc, upsert
 from cli_process import Cli
 from cluster_process import LATEST, Cluster
 from postgres_process import PostgresProcess
@@ -24,7 +24,6 @@ from stubs import pb
 ROUNDS = int(os.environ.get("ROBUSTNN_FAULT_ROUNDS", "1"))
 DIMENSION = 8
 ROWS = np.random.default_rng(0).integers(0, 5, (900, DIMENSION)).astype(np.float32)
-OUTAGES = (robustnn.UnavailableError, robustnn.DeadlineExceededError)
 
 
 @pytest.fixture(scope="module")
@@ -54,8 +53,11 @@ class Worker:
 
     def run(self, stopping):
         while not stopping.wait(0.005):
-            with suppress(*OUTAGES):
+            try:
                 self.read(self.write())
+            except robustnn.RobustNNError as error:
+                if error.code != "DEADLINE_EXCEEDED" and not is_outage(error.code, error.message):
+                    raise
 
     def any_client(self):
         client = self.random.choice(self.clients)
@@ -79,7 +81,7 @@ class Worker:
             else:
                 deleted = client.delete("test", **({"ids": ids} if kind == "delete" else {"filter": {"$ids": ids}}))
                 assert deleted <= len(ids)
-        except OUTAGES:
+        except robustnn.RobustNNError:
             self.in_doubt |= {id: (self.live.pop(id, None), version) for id in ids}
             raise
         self.position = client.position

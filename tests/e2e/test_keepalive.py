@@ -10,6 +10,7 @@ import pytest
 
 import robustnn
 from cli_process import Cli
+from server_process import is_sanitized
 
 DATA, PING = 0, 6
 PREFACE_BYTES, HEADER_BYTES = 24, 9
@@ -54,6 +55,7 @@ class Stall:
                     return
 
 
+@pytest.mark.skipif(is_sanitized(), reason="half a minute of waiting, which checks only settings")
 def test_a_long_call_lasts_until_the_server_falls_silent(start_server, tmp_path):
     def command_line(address):
         return Cli(address, tmp_path).refusal("count", "c", "--retry-for", "0", "--min-position", "0",

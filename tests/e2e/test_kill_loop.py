@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import numpy as np
 
-from calls import create, search, upsert_request
+from calls import create, is_outage, search, upsert_request
 from server_process import wait_until
 from stubs import pb
 
@@ -43,7 +43,7 @@ class Writer:
             while True:
                 self.write(stub)
         except grpc.RpcError as error:
-            assert error.code() == grpc.StatusCode.UNAVAILABLE, error
+            assert is_outage(error.code().name, error.details()), error
 
     def write(self, stub):
         ids = self.random.sample(self.ids, self.random.choice([1, 1, 5, 40]) if self.acknowledged else IDS_EACH)
@@ -114,7 +114,7 @@ class Rater:
             while True:
                 self.patch(stub)
         except grpc.RpcError as error:
-            assert error.code() == grpc.StatusCode.UNAVAILABLE, error
+            assert is_outage(error.code().name, error.details()), error
 
     def patch(self, stub):
         cleared, *rated = self.random.sample(self.items, 3)

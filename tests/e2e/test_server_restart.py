@@ -105,22 +105,33 @@ def test_a_data_folder_that_cannot_be_used_is_named(server, tmp_path):
 
 
 def test_a_loading_server_is_alive_but_not_ready_and_can_be_stopped(start_server):
-    # Enough to take a second or so to load.
-    points = 1_000_000
+    def refusal(method, **request):
+        try:
+            rpc(server, method, **request)
+        except grpc.RpcError as error:
+            return error.code().name, "loading" in error.details()
+
+    # Enough to take a second or so to load. If the load ends before the stop does, the next try has more.
+    step = 1_000_000
     server = start_server("--memory-budget", "16G")
     create(server, "c", dimension=1)
-    upsert(server, "c", range(points), np.ones((points, 1)))
-    assert server.stop() == 0
+    for points in range(step, 4 * step, step):
+        upsert(server, "c", range(points - step, points), np.ones((step, 1)))
+        assert server.stop() == 0
 
-    server.start(until_ready=False)
-    statuses = [health_of(server.channel, service) for service in ["liveness", "", "robustnn.v1.RobustNN"]]
+        server.start(until_ready=False)
+        statuses = [health_of(server.channel, service) for service in ["liveness", "", "robustnn.v1.RobustNN"]]
+        readiness = rpc(server, "DescribeServer").ready, server.metrics()["robustnn_ready"]
+        refusals = [refusal("ListCollections"), refusal("Count", collection="c")]
+        assert server.stop() == 0
+        if "ready after" not in server.log():
+            break
+        server.start()
+    else:
+        pytest.fail("every load ran to its end")
     assert statuses == ["SERVING", "NOT_SERVING", "NOT_SERVING"]
-    assert not rpc(server, "DescribeServer").ready
-    assert server.metrics()["robustnn_ready"] == 0
-    assert_refused(lambda: rpc(server, "ListCollections"), "UNAVAILABLE", "loading")
-    assert_refused(lambda: rpc(server, "Count", collection="c"), "UNAVAILABLE", "loading")
-    assert server.stop() == 0
-    assert "ready after" not in server.log()
+    assert readiness == (False, 0)
+    assert refusals == 2 * [("UNAVAILABLE", True)]
 
     server.start()
     assert health_of(server.channel) == "SERVING"

@@ -69,13 +69,16 @@ def test_wide_points_pass_in_pages_and_parts(small):
     found = list(pages(small.nodes[2], "wide", limit=1000, options={"packed": True}, consistency=LATEST))
     assert [id for page in found for id in page.packed.ids] == sorted(map(str, range(len(rows))))
     assert max(page.ByteSize() for page in found) <= 4 << 20
-    nearest = rpc(small.nodes[2], "SearchBatch", collection="wide", packed=packed(rows[:40]), options={"limit": 1})
+    nearest = rpc(small.nodes[2], "SearchBatch", collection="wide", packed=packed(rows[:40]), options={"limit": 1},
+                  consistency=LATEST)
     assert nearest.ids == list(map(str, range(40)))
 
 
 def test_searches_go_on_while_an_alias_moves(small):
     load(small.nodes[0], "other", ROWS + 100)
     rpc(small.nodes[0], "UpdateAliases", set={"live": "test"})
+    for node in small.nodes:
+        assert rpc(node, "Count", collection="live", consistency=LATEST).count == len(ROWS)
     with ThreadPoolExecutor(1) as pool:
         moving = pool.submit(lambda: [rpc(small.nodes[0], "UpdateAliases", set={"live": target})
                                       for target in ["other", "test"] * 40])
@@ -140,7 +143,8 @@ def test_a_hung_replica_costs_seconds_and_then_nothing(small):
     small.shards[1][0].process.send_signal(signal.SIGSTOP)
     try:
         assert sum(seconds() for _ in range(4)) < 8
-        assert max(seconds() for _ in range(50)) < 1
+        # Asking the hung replica again would cost at least two seconds.
+        assert max(seconds() for _ in range(50)) < 1.9
     finally:
         small.shards[1][0].process.send_signal(signal.SIGCONT)
     assert small.nodes[0].metrics()['robustnn_shard_failures_total{shard="1"}'] == 0

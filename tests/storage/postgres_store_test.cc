@@ -180,16 +180,19 @@ TEST_F(PostgresNodes, ARestartOnlyCatchesUpUnlessTheCopyIsDamaged) {
 
 TEST_F(PostgresNodes, OldRowsAreSweptAndANodeThatMissedThemReloads) {
   second_.store.reset();
-  first_.options.log_retention = std::chrono::seconds(1);
-  ASSERT_OK(first_.Start());
   for (const CollectionKey key : {1, 2}) {
     Write(first_, CreateCollection{key, std::to_string(key), ""});
     Write(first_, Points(key, 0, 6000));
   }
   Write(first_, DropCollection{1});
+  // It runs only between writes, since it could sweep a slow one before the writer has read it back.
+  Node sweeper({.url = server_.url()});
+  sweeper.options.log_retention = std::chrono::seconds(1);
+  ASSERT_OK(sweeper.Start());
   EXPECT_TRUE(Eventually([&] {
     return server_.Sql("SELECT (SELECT count(*) FROM robustnn.log) + (SELECT count(*) FROM robustnn.dropped)") == 0;
   }));
+  sweeper.store.reset();
   EXPECT_EQ(server_.Sql("SELECT count(*) FROM robustnn.points"), 6000);
   Write(first_, DeletePoints{2, Points(2, 500, 6000).points.ids});
   ASSERT_OK(second_.Start());
