@@ -23,6 +23,9 @@ constexpr double kShortStep = 1.2;
 // A walk is cheap at this fraction of the scan's time, and too dear to widen at that of the best plan.
 constexpr double kCheap = 16;
 constexpr double kDearest = 1.6;
+// A walk this far below the wanted recall, or this many times the scan's time, needs no close measurement.
+constexpr double kClearlyShort = 0.04;
+constexpr double kClearlySlower = 1.2;
 constexpr int kRefinements = 2;
 // A stop distance that ends fewer searches than this does not repay its checks.
 constexpr double kFewestStopped = 0.05;
@@ -103,7 +106,8 @@ class Explorer {
   MeasuredPlan TryWalk(Effort effort, double margin, Ladder& ladder) {
     effort.walk_margin = margin;
     effort.walk_width = static_cast<uint32_t>(std::max(trial_.limit(), 6U) * (1 + (10 * margin)));
-    return plans_.emplace_back(trial_.MeasureRung(effort, recall_, ladder));
+    return plans_.emplace_back(
+        trial_.MeasureRung(effort, recall_ - kClearlyShort, kClearlySlower * trial_.scan_seconds(), ladder));
   }
 
   MeasuredPlan Cheapest() const {

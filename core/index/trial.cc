@@ -132,16 +132,14 @@ MeasuredPlan Trial::MeasureEvery(const Plan& plan, size_t stride) {
 
 MeasuredPlan Trial::Measure(const Plan& plan) { return MeasureEvery(Fitted(plan), 1); }
 
-MeasuredPlan Trial::MeasureRung(const Effort& effort, double wanted, Ladder& ladder) {
+MeasuredPlan Trial::MeasureRung(const Effort& effort, double least_recall, double most_seconds, Ladder& ladder) {
   constexpr size_t kSample = 200;
-  constexpr double kClearlyShort = 0.04;
-  constexpr double kClearlySlower = 1.2;
   // Every kind has a probe in the sample.
   const size_t stride = std::clamp<size_t>(probes_.size() / kSample, 1,
                                            std::ranges::min(std::views::transform(kinds_, std::ranges::size)));
   const Plan plan = Fitted({.effort = effort, .scan = false});
   MeasuredPlan measured = MeasureEvery(plan, stride);
-  if (measured.recall < wanted - kClearlyShort || measured.seconds > kClearlySlower * scan_seconds_) return measured;
+  if (measured.recall < least_recall || measured.seconds > most_seconds) return measured;
 
   ladder.resize(probes_.size(), kInfinity);
   RunSome(plan, [&](size_t i) { return i % stride != 0 && ladder[i] > effort.walk_margin; });

@@ -40,8 +40,8 @@ class Trial {
   // Recall is that of the kind of probe that did worst.
   MeasuredPlan Measure(const Plan& plan);
   // The same with less work, for one of a series of walks. Time is taken from a sample of the probes. So is recall,
-  // which then assures less, if the sample is clearly short of `wanted` or slower than the scan.
-  MeasuredPlan MeasureRung(const Effort& effort, double wanted, Ladder& ladder);
+  // which then assures less, if the sample falls short of `least_recall` or takes over `most_seconds` a probe.
+  MeasuredPlan MeasureRung(const Effort& effort, double least_recall, double most_seconds, Ladder& ladder);
   // Those of the last Measure, kind after kind.
   std::span<const Outcome> outcomes() const { return outcomes_; }
 

@@ -18,6 +18,7 @@ robustnn_test(core_test
     index/masked_recall_test.cc
     index/graph_test.cc
     index/recall_test.cc
+    index/trial_test.cc
     index/scan_test.cc
     properties.cc
     records/matching_test.cc

@@ -180,6 +180,7 @@ TEST_F(PostgresNodes, ARestartOnlyCatchesUpUnlessTheCopyIsDamaged) {
 
 TEST_F(PostgresNodes, OldRowsAreSweptAndANodeThatMissedThemReloads) {
   second_.store.reset();
+  ASSERT_OK(first_.Start());
   for (const CollectionKey key : {1, 2}) {
     Write(first_, CreateCollection{key, std::to_string(key), ""});
     Write(first_, Points(key, 0, 6000));

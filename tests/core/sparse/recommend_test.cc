@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <thread>
+#include <utility>
 
 #include "tests/core/durable_catalog.h"
 #include "tests/core/refusals.h"
@@ -14,7 +15,7 @@ namespace {
 using ::testing::ElementsAre;
 
 MATCHER_P3(Is, item, support, popular, "") {
-  return arg.item == item && arg.support == support && arg.popular == popular;
+  return arg.item == item && std::cmp_equal(arg.support, support) && arg.popular == popular;
 }
 
 void ExpectSame(const Recommendations& found, const Recommendations& expected) {

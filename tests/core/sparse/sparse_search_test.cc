@@ -82,7 +82,7 @@ class Twins {
       const Neighbor& ours = found.neighbors[rank];
       const Neighbor& theirs = expected.neighbors[rank];
       EXPECT_NEAR(ours.distance, theirs.distance, 1e-9 * theirs.distance);
-      if (ours.id == theirs.id) EXPECT_EQ(ours.overlap, theirs.overlap);
+      EXPECT_TRUE(ours.id != theirs.id || ours.overlap == theirs.overlap);
       if (whole) {
         EXPECT_EQ(ours.id, theirs.id);
       }
