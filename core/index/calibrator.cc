@@ -26,10 +26,20 @@ constexpr double kDearest = 1.6;
 // A walk this far below the wanted recall, or this many times the scan's time, needs no close measurement.
 constexpr double kClearlyShort = 0.04;
 constexpr double kClearlySlower = 1.2;
-constexpr int kRefinements = 2;
+constexpr int kRefinements = 4;
 // A stop distance that ends fewer searches than this does not repay its checks.
 constexpr double kFewestStopped = 0.05;
 constexpr double kMostlyCopies = 0.5;
+
+// Of walks that differ only in margin the smaller is the quicker, whatever the noise in their times says,
+// unless more of its probes went on to the scan.
+void OrderTimes(std::span<MeasuredPlan> rungs) {
+  std::ranges::sort(rungs, {}, [](const MeasuredPlan& rung) { return rung.plan.effort->walk_margin; });
+  for (size_t i = rungs.size(); i-- > 1;) {
+    if (rungs[i - 1].scanned <= rungs[i].scanned)
+      rungs[i - 1].seconds = std::min(rungs[i - 1].seconds, rungs[i].seconds);
+  }
+}
 
 // Searches the space of plans, and remembers each one measured.
 class Explorer {
@@ -39,6 +49,7 @@ class Explorer {
   // Raises the walk's margin step by step until it assures `enough`, then narrows down on the
   // margin that just reaches the wanted recall.
   void Climb(const Effort& effort, double enough) {
+    const size_t first = plans_.size();
     Ladder ladder;
     double too_small = 0;
     double large_enough = 0;
@@ -55,6 +66,7 @@ class Explorer {
       const double margin = (too_small + large_enough) / 2;
       (TryWalk(effort, margin, ladder).assured_recall >= recall_ ? large_enough : too_small) = margin;
     }
+    OrderTimes(std::span(plans_).subspan(first));
   }
 
   // Tries `effort` with the cheapest margin found so far, and smaller ones while they suffice.

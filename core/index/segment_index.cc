@@ -12,7 +12,7 @@
 namespace robustnn {
 namespace {
 
-constexpr GraphSettings kWhole = {.links = 16, .construction_width = 88, .degree = 40};
+constexpr GraphSettings kWhole = {.links = 16, .construction_width = 100, .degree = 40};
 constexpr GraphSettings kEmbedded = {.links = 8, .construction_width = 24, .degree = 16, .rows_per_tower = 28};
 constexpr size_t kIncomingLinks = 14;
 // The build cap, as a multiple of the typical largest kept gap between near neighbours.

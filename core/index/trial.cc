@@ -134,6 +134,7 @@ MeasuredPlan Trial::Measure(const Plan& plan) { return MeasureEvery(Fitted(plan)
 
 MeasuredPlan Trial::MeasureRung(const Effort& effort, double least_recall, double most_seconds, Ladder& ladder) {
   constexpr size_t kSample = 200;
+  constexpr double kMostLost = 0.001;
   // Every kind has a probe in the sample.
   const size_t stride = std::clamp<size_t>(probes_.size() / kSample, 1,
                                            std::ranges::min(std::views::transform(kinds_, std::ranges::size)));
@@ -142,10 +143,16 @@ MeasuredPlan Trial::MeasureRung(const Effort& effort, double least_recall, doubl
   if (measured.recall < least_recall || measured.seconds > most_seconds) return measured;
 
   ladder.resize(probes_.size(), kInfinity);
+  // Among clusters a wider walk may take another path, and lose what a narrower one found.
+  double lost = 0;
+  for (size_t i = 0; i < ladder.size(); i += stride)
+    lost += ladder[i] <= effort.walk_margin ? 1 - outcomes_[i].recall : 0;
+  if (lost > kMostLost * kSample) std::ranges::fill(ladder, kInfinity);
   RunSome(plan, [&](size_t i) { return i % stride != 0 && ladder[i] > effort.walk_margin; });
   for (size_t i = 0; i < ladder.size(); ++i) {
     if (i % stride != 0 && ladder[i] <= effort.walk_margin) outcomes_[i].recall = 1;
-    if (outcomes_[i].recall == 1) ladder[i] = std::min(ladder[i], effort.walk_margin);
+    // A wider walk may be trusted where this one gave way to the scan.
+    if (outcomes_[i].recall == 1 && outcomes_[i].reach != kScanned) ladder[i] = std::min(ladder[i], effort.walk_margin);
   }
   SetRecalls(1, measured);
   return measured;

@@ -20,8 +20,8 @@ struct Outcome {
   double reach = 0;
 };
 
-// What is known of walks that differ only in margin and width: the least margin with which each probe found
-// everything. It will with a larger one too.
+// What is known of walks that differ only in margin and width: the least margin with which each probe's walk
+// found everything. It is taken to with a larger one too, while the sample bears that out.
 using Ladder = std::vector<double>;
 
 // Tries plans on probes whose truth is known; each kind has at least one. Holds references to its arguments.
