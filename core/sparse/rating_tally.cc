@@ -27,7 +27,7 @@ double ToDigits(double value, int digits) {
 
 RatingScale RatingScale::Unrounded() const {
   constexpr float kMostRounding = 0.006F;
-  constexpr float kNarrow = 50;
+  constexpr float kNarrow = 10;
   const float rounding = kMostRounding * std::max(std::abs(lowest), std::abs(highest));
   if (highest - lowest > kNarrow * rounding) return *this;
   return {lowest - rounding, highest + rounding, missing_gap, indifferent};

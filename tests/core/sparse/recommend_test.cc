@@ -67,6 +67,12 @@ TEST(Recommend, TellsApartRatingsThatDifferInTheFifthDigit) {
   EXPECT_NEAR(items[1].predicted_rating, 10001, 0.05);
 }
 
+TEST(Recommend, PredictsWithinANarrowScale) {
+  Catalog catalog({});
+  const auto collection = LoadRatings(catalog, "users", {{"kin", {{"a", 4}, {"b", 5}}}});
+  EXPECT_EQ(collection->Recommend(RowsOf({{"", {{"a", 5}}}}).view(), {}).value()[0].items[0].predicted_rating, 5);
+}
+
 TEST(Recommend, PutsWhatNeighboursLoveAboveWhatTheyDislikeInADenseMatrix) {
   ForEachSeed(20, [](Random& random) {
     Users users;
