@@ -76,6 +76,8 @@ class DataLossError(RobustNNError):
 
 _BY_CODE = {kind.code: kind for kind in RobustNNError.__subclasses__()}
 
+# As different versions of gRPC put it.
+_UNANSWERED_PING = ("keepalive watchdog", "keepalive timeout", "ping timeout")
 # By a phrase in gRPC's own message.
 _CONNECTION_ADVICE = {
     "empty address": "check that the TLS client key belongs to the certificate and has no passphrase",
@@ -107,7 +109,7 @@ def from_grpc(failure: Any, address: str) -> RobustNNError:
         advice = next((advice for phrase, advice in _CONNECTION_ADVICE.items() if phrase in error.message.lower()),
                       "check the address and that robustnn-server is running")
         error.args = (f"cannot connect to {address}: {advice} ({error.message})",)
-    elif "keepalive watchdog" in error.message and "no replica of shard" not in error.message:
+    elif any(words in error.message for words in _UNANSWERED_PING) and "no replica of shard" not in error.message:
         error.add_context(f"{address} stopped answering pings; it hangs or is cut off")
     elif code == "DEADLINE_EXCEEDED":
         error.add_context(f"{address} did not answer within the client's timeout or job_timeout")

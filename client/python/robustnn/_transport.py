@@ -92,6 +92,8 @@ class Transport:
             # which gRPC may leave the answer unread while no thread waits in a call.
             ("grpc.keepalive_time_ms", 5000),
             ("grpc.keepalive_timeout_ms", 10000),
+            # Newer versions of gRPC go by this one.
+            ("grpc.http2.ping_timeout_ms", 10000),
             # By default pings stop after the second of a long call.
             ("grpc.http2.max_pings_without_data", 0),
             # A new client must not inherit the failed connection of an earlier one.
