@@ -21,7 +21,9 @@ namespace {
 
 absl::Status CheckDatabase(const StoreProgress& own, uint64_t database, uint64_t position) {
   if (own.database != database) {
-    return absl::FailedPreconditionError(
+    // A node that is cut off may only have missed a change of identity, and another replica can then answer.
+    return absl::Status(
+        own.stale ? absl::StatusCode::kUnavailable : absl::StatusCode::kFailedPrecondition,
         fmt::format("a node that follows database {:x} was asked by one that follows database {:x}; give all nodes "
                     "the same --store, and only this cluster's nodes in --shard-addresses",
                     own.database, database));
