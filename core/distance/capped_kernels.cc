@@ -135,8 +135,10 @@ void SumRows(D bytes, const CappedQuery& query, const CodeMatrix& codes, RowRun 
   // Rows in a run come fastest when fetched earlier still.
   const size_t ahead = 3 * RowsAhead(stride) * stride;
   const uint8_t* const last = codes.Row((rows.end - 1) / 4 * 4);
+  // The next run usually follows this one.
+  const uint8_t* const last_stored = codes.Row((codes.rows() - 1) / 4 * 4);
   for (const uint8_t* row = codes.Row(rows.first); row <= last; row += 4 * stride, out += 4) {
-    SumFour<kTerm>(bytes, query, stride, four(row), four(row + std::min<size_t>(ahead, last - row)), out);
+    SumFour<kTerm>(bytes, query, stride, four(row), four(row + std::min<size_t>(ahead, last_stored - row)), out);
   }
 }
 
@@ -225,15 +227,17 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
       for (const auto& sum : tile) least = hn::Min(least, sum);
       if (HWY_LIKELY(hn::AllFalse(sums, hn::Lt(least, ceilings)))) continue;
 
+      std::array<std::array<uint32_t, 2 * QueryGroup::kQueries>, CodeMatrix::kTileRows> found;
 #pragma GCC unroll 8
-      for (size_t i = 0; i < tile.size(); ++i) {
-        std::array<uint32_t, 2 * QueryGroup::kQueries> found;
-        std::array<uint8_t, sizeof(uint64_t)> below = {};
-        hn::StoreU(tile[i], sums, found.data());
-        hn::StoreMaskBits(sums, hn::Lt(tile[i], ceilings), below.data());
-        for (uint32_t bits = below[0] | (below[1] << 8); bits != 0 && row + i < end; bits &= bits - 1) {
-          const int half = std::countr_zero(bits);
-          survivors[lane + (half / 2)].push_back({found[half], static_cast<uint32_t>(row + i)});
+      for (size_t i = 0; i < tile.size(); ++i) hn::StoreU(tile[i], sums, found[i].data());
+      std::array<uint8_t, sizeof(uint64_t)> below = {};
+      hn::StoreMaskBits(sums, hn::Lt(least, ceilings), below.data());
+      for (uint32_t halves = below[0] | (below[1] << 8); halves != 0; halves &= halves - 1) {
+        const int half = std::countr_zero(halves);
+        const size_t query = lane + (half / 2);
+        for (size_t i = 0; i < std::min(tile.size(), end - row); ++i) {
+          const uint32_t sum = found[i][half];
+          if (sum < group.ceilings()[query]) survivors[query].push_back({sum, static_cast<uint32_t>(row + i)});
         }
       }
     }

@@ -113,7 +113,7 @@ class QueryGroup {
   const uint64_t* ceilings() const { return ceilings_.data(); }
 
  private:
-  size_t Offset(Part part, size_t chunk) const { return ((part * chunks_) + chunk) * kChunkBytes; }
+  static size_t Offset(Part part, size_t chunk) { return ((chunk * kParts) + part) * kChunkBytes; }
 
   size_t chunks_;
   PageVector<uint8_t> bytes_;

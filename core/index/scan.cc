@@ -4,12 +4,12 @@
 #include <array>
 #include <cstring>
 #include <map>
-#include <numeric>
 #include <ranges>
 #include <utility>
 #include <vector>
 
 #include "core/distance/capped_kernels.h"
+#include "core/index/block_order.h"
 #include "core/index/coded_search.h"
 
 namespace robustnn {
@@ -173,36 +173,35 @@ class Pass {
 
 size_t DivideUp(size_t count, size_t parts) { return (count + parts - 1) / parts; }
 
-// Scans one of `slices` equal shares of the blocks. They are visited in a scattered order: on data
-// sorted towards the query, each row in turn would otherwise be the best so far and be scored exactly.
+// Scans one of `slices` equal shares of the blocks.
 void ScanSlice(const PointSet& points, std::span<Search* const> searches, size_t slice, size_t slices,
                const Cancellation& cancellation) {
-  constexpr double kGoldenRatio = 0.618;
   const size_t rows = BlockRows(points.codes());
   // A block reaches far enough to hold about that many allowed rows.
   const size_t reach = rows * (points.size() / CountAllowed(searches[0]->mask, points.size()));
   const size_t blocks = DivideUp(points.size(), reach);
-  auto leap = static_cast<size_t>(kGoldenRatio * static_cast<double>(blocks));
-  while (std::gcd(leap, blocks) != 1) ++leap;
-
-  const auto run = [&](Pass& pass, size_t first_turn, size_t end_turn) {
-    for (size_t turn = first_turn; turn < end_turn && !cancellation.Requested(); turn += slices) {
-      const size_t first = turn * leap % blocks * reach;
+  const BlockOrder order(blocks);
+  const auto run = [&](Pass& pass, size_t from, size_t to) {
+    for (size_t turn = from; turn < to && !cancellation.Requested(); ++turn) {
+      const size_t first = order[turn] * reach;
       pass.Visit({first, std::min(first + reach, points.size())});
     }
   };
   Pass pass(points, points.coding(), searches, cancellation);
+  const size_t first_turn = blocks * slice / slices;
+  const size_t end_turn = blocks * (slice + 1) / slices;
   const size_t trial_blocks = 1 + DivideUp(kTrialRowsPerHit * searches[0]->hits.limit(), rows);
-  const size_t next_turn = slice + (trial_blocks * slices);
-  run(pass, slice, std::min(next_turn, blocks));
-  const auto suited = pass.ByCoding(points, 2 * next_turn < blocks ? (trial_blocks + 1) * rows / 2 : SIZE_MAX);
+  const size_t next_turn = first_turn + trial_blocks;
+  run(pass, first_turn, std::min(next_turn, end_turn));
+  const bool much_left = next_turn + trial_blocks < end_turn;
+  const auto suited = pass.ByCoding(points, much_left ? (trial_blocks + 1) * rows / 2 : SIZE_MAX);
   const bool go_on = suited.size() == 1 && suited.contains(&points.coding());
-  if (go_on) run(pass, next_turn, blocks);
+  if (go_on) run(pass, next_turn, end_turn);
   pass.Finish();
   if (go_on) return;
   for (const auto& [coding, some] : suited) {
     Pass rest(points, *coding, some, cancellation);
-    run(rest, next_turn, blocks);
+    run(rest, next_turn, end_turn);
     rest.Finish();
   }
 }

@@ -13,6 +13,7 @@ robustnn_test(core_test
     distance/capped_kernels_test.cc
     distance/distance_test.cc
     distance/knapsack_test.cc
+    index/block_order_test.cc
     index/calibration_test.cc
     index/guarantee_test.cc
     index/masked_recall_test.cc
