@@ -159,8 +159,7 @@ using GroupLanes = hn::Repartition<uint64_t, GroupBytes>;
 using Tile = std::array<hn::Vec<Sums<GroupBytes>>, CodeMatrix::kTileRows>;
 
 // Small squares take an instruction less if the codes are signed, since a saturated difference is then the gap.
-template <Term kTerm>
-constexpr bool kSigned = kTerm == Term::kSmallSquare;
+constexpr bool IsSigned(Term term) { return term == Term::kSmallSquare; }
 
 HWY_INLINE const uint8_t* MakeSigned(const uint8_t* codes, std::span<uint8_t> room) {
   const GroupBytes bytes;
@@ -182,15 +181,15 @@ HWY_INLINE Tile SumTile(const QueryGroup& group, size_t lane, const uint8_t* row
     const auto load = [&](QueryGroup::Part part) HWY_ATTR {
       return hn::Load(bytes, group.Chunk(part, chunk) + (lane * QueryGroup::kLaneBytes));
     };
-    const auto center = load(kSigned<kTerm> ? QueryGroup::kSignedCenter : QueryGroup::kCenter);
+    const auto center = load(IsSigned(kTerm) ? QueryGroup::kSignedCenter : QueryGroup::kCenter);
     const auto low = load(QueryGroup::kLow);
-    const auto high = load(kSigned<kTerm> ? QueryGroup::kCap : QueryGroup::kHigh);
+    const auto high = load(IsSigned(kTerm) ? QueryGroup::kCap : QueryGroup::kHigh);
 #pragma GCC unroll 8
     for (size_t row = 0; row < tile.size(); ++row) {
       uint64_t word = 0;
       std::memcpy(&word, rows + (row * stride), sizeof word);
       const auto code = hn::BitCast(bytes, hn::Set(GroupLanes(), word));
-      if constexpr (kSigned<kTerm>) {
+      if constexpr (IsSigned(kTerm)) {
         const auto gap = hn::Abs(hn::SaturatedSub(hn::BitCast(signs, code), hn::BitCast(signs, center)));
         tile[row] = AddSmallSquares(bytes, tile[row], hn::Min(hn::BitCast(bytes, gap), high));
       } else {
@@ -204,6 +203,27 @@ HWY_INLINE Tile SumTile(const QueryGroup& group, size_t lane, const uint8_t* row
   return tile;
 }
 
+// Appends to each query's survivors those of the tile's `rows` that are below its ceiling.
+HWY_INLINE void Report(const Tile& tile, Tile::value_type least, Tile::value_type ceilings, RowRun rows,
+                       std::vector<Candidate>* survivors) {
+  const Sums<GroupBytes> sums;
+  using Halves = std::array<uint32_t, 2 * QueryGroup::kQueries>;
+  std::array<Halves, CodeMatrix::kTileRows> found;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < tile.size(); ++i) hn::StoreU(tile[i], sums, found[i].data());
+  Halves limits;
+  hn::StoreU(ceilings, sums, limits.data());
+  std::array<uint8_t, sizeof(uint64_t)> below = {};
+  hn::StoreMaskBits(sums, hn::Lt(least, ceilings), below.data());
+  for (uint32_t halves = below[0] | (below[1] << 8); halves != 0; halves &= halves - 1) {
+    const int half = std::countr_zero(halves);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (found[i][half] < limits[half])
+        survivors[half / 2].push_back({found[i][half], static_cast<uint32_t>(rows.first + i)});
+    }
+  }
+}
+
 template <Term kTerm>
 void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first, size_t end,
                  std::span<std::vector<Candidate>, QueryGroup::kQueries> survivors) {
@@ -213,7 +233,7 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
   const std::span rooms = ThreadScratch<uint8_t, struct SignedTiles>(2 * tile_bytes);
   const auto prepare = [&](size_t row) HWY_ATTR {
     const std::span room = rooms.subspan(row / CodeMatrix::kTileRows % 2 * tile_bytes, tile_bytes);
-    return kSigned<kTerm> && row < end ? MakeSigned(codes.Row(row), room) : codes.Row(row);
+    return IsSigned(kTerm) && row < end ? MakeSigned(codes.Row(row), room) : codes.Row(row);
   };
   // A tile is prepared a turn early, since reading a store at once would stall.
   const uint8_t* next = prepare(first);
@@ -226,20 +246,7 @@ void FilterTiles(const QueryGroup& group, const CodeMatrix& codes, size_t first,
       auto least = tile[0];
       for (const auto& sum : tile) least = hn::Min(least, sum);
       if (HWY_LIKELY(hn::AllFalse(sums, hn::Lt(least, ceilings)))) continue;
-
-      std::array<std::array<uint32_t, 2 * QueryGroup::kQueries>, CodeMatrix::kTileRows> found;
-#pragma GCC unroll 8
-      for (size_t i = 0; i < tile.size(); ++i) hn::StoreU(tile[i], sums, found[i].data());
-      std::array<uint8_t, sizeof(uint64_t)> below = {};
-      hn::StoreMaskBits(sums, hn::Lt(least, ceilings), below.data());
-      for (uint32_t halves = below[0] | (below[1] << 8); halves != 0; halves &= halves - 1) {
-        const int half = std::countr_zero(halves);
-        const size_t query = lane + (half / 2);
-        for (size_t i = 0; i < std::min(tile.size(), end - row); ++i) {
-          const uint32_t sum = found[i][half];
-          if (sum < group.ceilings()[query]) survivors[query].push_back({sum, static_cast<uint32_t>(row + i)});
-        }
-      }
+      Report(tile, least, ceilings, {row, std::min(row + tile.size(), end)}, &survivors[lane]);
     }
   }
 }

@@ -179,7 +179,7 @@ class SparseSearch {
       // Thousands of users may have rated a visitor's few items alike, and each such pattern is scored once.
       absl::flat_hash_map<std::string_view, robustnn::Score> known;
       for (size_t i = 0; i < piece.size(); ++i) {
-        if (i + kRowsAhead < piece.size()) points_.ratings().PrefetchPlace(piece[i + kRowsAhead]);
+        points_.ratings().PrefetchPlace(piece[std::min(i + kRowsAhead, piece.size() - 1)]);
         if (sums_[piece[i]] < floor) continue;
         const float* point = &values[i * dimension_];
         const auto [entry, is_new] =

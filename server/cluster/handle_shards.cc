@@ -22,11 +22,10 @@ namespace {
 absl::Status CheckDatabase(const StoreProgress& own, uint64_t database, uint64_t position) {
   if (own.database != database) {
     // A node that is cut off may only have missed a change of identity, and another replica can then answer.
-    return absl::Status(
-        own.stale ? absl::StatusCode::kUnavailable : absl::StatusCode::kFailedPrecondition,
-        fmt::format("a node that follows database {:x} was asked by one that follows database {:x}; give all nodes "
-                    "the same --store, and only this cluster's nodes in --shard-addresses",
-                    own.database, database));
+    return {own.stale ? absl::StatusCode::kUnavailable : absl::StatusCode::kFailedPrecondition,
+            fmt::format("a node that follows database {:x} was asked by one that follows database {:x}; give all nodes "
+                        "the same --store, and only this cluster's nodes in --shard-addresses",
+                        own.database, database)};
   }
   // The asker demands only what it has applied itself, and this node has caught up.
   if (own.position >= position) return absl::OkStatus();
