@@ -19,6 +19,9 @@ constexpr double kRidge = 1;
 // would otherwise explain away every item that the user has not rated, the best loved ones most of all.
 constexpr float kLeastCorrection = 0.7F;
 constexpr float kMostCorrection = 2.5F;
+// With this few items for each neighbour, the neighbours can reproduce the user's gaps too. The second step fades out
+// on the way there.
+constexpr double kFewestItemsPerNeighbor = 2;
 // The weight, out of 1, with which a prediction leans on the user's own mean.
 constexpr double kOwnMeanWeight = 0.02;
 
@@ -126,7 +129,9 @@ void Regress(std::span<const Profile> profiles, const Weights& cosines, std::spa
 
   const double squares =
       Combine(static_cast<float>(1 + (residual / error)), scores, static_cast<float>(-first_step), correction.data());
-  const double second_step = residual > 0 ? residual / (squares + (kRidge * Dot(next, next))) : 0;
+  const auto items = static_cast<double>(std::ranges::count_if(scores, [](float score) { return score != 0; }));
+  const double trust = 1 - (kFewestItemsPerNeighbor * static_cast<double>(profiles.size()) / items);
+  const double second_step = residual > 0 && trust > 0 ? trust * residual / (squares + (kRidge * Dot(next, next))) : 0;
   Correct(scores, correction.data(),
           {static_cast<float>(first_step), static_cast<float>(second_step), kLeastCorrection, kMostCorrection});
 }

@@ -29,7 +29,9 @@ RatingScale RatingScale::Unrounded() const {
   constexpr float kMostRounding = 0.006F;
   constexpr float kNarrow = 10;
   const float rounding = kMostRounding * std::max(std::abs(lowest), std::abs(highest));
-  if (highest - lowest > kNarrow * rounding) return *this;
+  // Such as a 1 for every purchase.
+  const bool one_small_number = lowest == highest && lowest == std::round(lowest) && std::abs(lowest) <= 10;
+  if (one_small_number || highest - lowest > kNarrow * rounding) return *this;
   return {lowest - rounding, highest + rounding, missing_gap, indifferent};
 }
 

@@ -51,11 +51,13 @@ Dense PlainScores(const UserRatings& user, const Users& neighbors) {
     residual = Mix({residual, product}, {1, -length});
     direction = Mix({residual, direction}, {1, Dot(residual, residual) / error});
   }
+  const auto items = static_cast<double>(kItems - std::ranges::count(steps[0], 0));
+  const double trust = std::max(0.0, 1 - (2 * static_cast<double>(rows.size()) / items));
   Dense scores(kItems);
   for (size_t item = 0; item < kItems; ++item) {
     const double plain = steps[0][item];
     if (!user.contains(ItemName(item)))
-      scores[item] = std::min(std::max(plain + steps[1][item], 0.7 * plain), std::max(plain, 2.5 * plain));
+      scores[item] = std::min(std::max(plain + (trust * steps[1][item]), 0.7 * plain), std::max(plain, 2.5 * plain));
   }
   return scores;
 }

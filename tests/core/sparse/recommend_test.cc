@@ -89,6 +89,28 @@ TEST(Recommend, PutsWhatNeighboursLoveAboveWhatTheyDislikeInADenseMatrix) {
   });
 }
 
+TEST(Recommend, FollowsTasteWhenEveryRatingIsOneAndItemsAreFew) {
+  Random random(1);
+  Users users;
+  for (size_t user = 0; user < 400; ++user) {
+    for (size_t item = 0; item < 120; ++item) {
+      if (random.Chance(item % 4 == user % 4 ? 0.45 : 0.09)) users[std::to_string(user)][std::to_string(item)] = 1;
+    }
+  }
+  Catalog catalog({});
+  const auto collection = LoadRatings(catalog, "users", users);
+  const std::vector<std::string> ids = IdsOf(users);
+  const std::vector<Recommendations> answers = collection->RecommendByIds(ids, {}).value();
+  size_t to_taste = 0;
+  for (size_t user = 0; user < ids.size(); ++user) {
+    for (const Recommendation& chosen : answers[user].items) {
+      to_taste += std::stoi(chosen.item) % 4 == std::stoi(ids[user]) % 4 ? 1 : 0;
+      ASSERT_EQ(chosen.predicted_rating, 1);
+    }
+  }
+  EXPECT_GE(to_taste, 3800);
+}
+
 TEST(Recommend, PassesOverNeighboursWithNothingNewAndPutsDislikedItemsLast) {
   Users users = {{"z", {{"hit", 5}, {"sequel", 5}, {"hated", 1}}}, {"stranger", {{"other", 4.5}}}};
   for (int user = 0; user < 150; ++user) users[std::to_string(user)] = {{"hit", user % 3 == 0 ? 4.5 : 5}};
